@@ -15,6 +15,7 @@ from scipy.ndimage import uniform_filter
 
 from benchmarks.data import Data
 from benchmarks.timing import print_row, seconds
+from tesela.budget import Budget
 from tesela.features.plan import plan_features
 from tesela.features.stack import Stack
 from tesela.scene.bands import Band
@@ -22,7 +23,6 @@ from tesela.scene.grid import Grid
 from tesela.scene.opening import open_scene
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 _SIDE = 3072
 _SERIES_SIDE, _DATES, _CLOUDY = 512, 36, 0.4

@@ -11,8 +11,9 @@ from affine import Affine
 
 import tesela
 from benchmarks.timing import print_row, seconds
+from tesela.budget import Budget
 from tesela.scene.rasters import gdal_settings
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _SENTINEL = {"B02": 10, "B03": 10, "B04": 10, "B08": 10, "B05": 20, "B11": 20, "B12": 20, "B01": 60}
 _JP2 = {"driver": "JP2OpenJPEG", "reversible": True, "quality": 100}  # in blocks of 1024

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tesela.tiles import Budget
+from tesela.budget import Budget
 
 sides = st.integers(1, 100_000)
 

@@ -54,10 +54,10 @@ class Classifier(Model):
         self, image: Any, *, probabilities: bool = False, **settings: Any
     ) -> "xr.DataArray":
         """A lazy, georeferenced map of a scene, raster files or an xarray object."""
+        from tesela.budget import Budget
         from tesela.mapping.lazy import lazy_map
         from tesela.scene.arrays import with_coordinates_of
         from tesela.scene.opening import as_scene
-        from tesela.tiles import Budget
 
         scene, job = as_scene(image, settings)
         extras = ("probabilities",) if probabilities else ()
@@ -73,10 +73,10 @@ class Classifier(Model):
         self, scene: "Scene", settings: "Settings", extras: tuple[str, ...]
     ) -> tuple["FinishedTiles", Device]:
         """Bind the model to a scene, having checked that the two fit, and to a device."""
+        from tesela.budget import Budget
         from tesela.mapping.finishing import FinishedTiles, needed_layers
         from tesela.mapping.fitting import suited
         from tesela.mapping.tile import TileClassifier
-        from tesela.tiles import Budget
 
         scene, recipe = suited(scene, self.bands, self.recipe, settings)
         seconds = (

@@ -4,13 +4,13 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tesela.budget import Budget
 from tesela.errors import SettingsError
 from tesela.inputs import check_job, open_map, open_reference
 from tesela.outputs import staged
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 if TYPE_CHECKING:
     from tesela.assessment.comparison import Comparison, Transitions

@@ -7,13 +7,13 @@ import logging
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.inputs import Labelled, check_job, open_map, open_reference, open_training_scenes
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 if TYPE_CHECKING:
     from tesela.assessment.results import Assessment

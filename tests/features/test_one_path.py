@@ -16,6 +16,7 @@ from rio_cogeo import cog_validate
 
 import tesela
 from tesela import workflow
+from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.features.plan import plan_features
 from tesela.features.stack import Stack
@@ -25,7 +26,6 @@ from tesela.mapping.export import write_samples, write_stack
 from tesela.model.model import ModelBand
 from tesela.sampling.samples import extract_samples
 from tesela.settings import Settings
-from tesela.tiles import Budget
 from tests.features.scenes import (
     DATES,
     EVERYTHING,

@@ -89,8 +89,8 @@ def test_dask_cuda_takes_our_parameters(monkeypatch):
     dask_cuda = pytest.importorskip("dask_cuda")
     from distributed import LocalCluster
 
+    from tesela.budget import Budget
     from tesela.mapping.gpus import run_on_gpus
-    from tesela.tiles import Budget
 
     own = inspect.signature(dask_cuda.LocalCUDACluster)
     cluster = create_autospec(dask_cuda.LocalCUDACluster, side_effect=InterruptedError)

@@ -6,11 +6,11 @@ from affine import Affine
 from rasterio.warp import Resampling, calculate_default_transform, reproject
 
 import tesela
+from tesela.budget import Budget
 from tesela.errors import LabelError, SettingsError
 from tesela.labels.opening import open_labels
 from tesela.sampling.samples import extract_samples
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget
 from tests.files import (
     COLUMNS,
     CRS,

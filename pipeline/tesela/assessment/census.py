@@ -6,10 +6,11 @@ import numpy as np
 from rasterio.windows import Window
 
 from tesela.assessment.combinations import count_combinations
+from tesela.budget import Budget
 from tesela.legend import require_codes
 from tesela.scene.areas import PixelAreas
 from tesela.scene.classmap import ClassMap, read_together
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _TILE_PIXELS = 2**20
 _FEWEST_TILES = 30  # with data, to scale up from

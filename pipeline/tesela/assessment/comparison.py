@@ -13,11 +13,11 @@ from tesela.assessment.pairing import MAP, OTHER, Pairing, side_of
 from tesela.assessment.results import Assessment, Figure, Interval
 from tesela.assessment.scoring import interval
 from tesela.assessment.tally import Tally
+from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.legend import LandClass
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 _OVERALL = ("macro_f1", "overall_accuracy", "balanced_accuracy")
 _BY_CLASS = ("precision", "recall", "f1")

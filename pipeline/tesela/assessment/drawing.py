@@ -7,6 +7,7 @@ import numpy as np
 
 from tesela.assessment.allocation import allocate, expected_error
 from tesela.assessment.census import Census, take_census
+from tesela.budget import Budget
 from tesela.errors import ImageError, SettingsError, nearest
 from tesela.legend import Legend
 from tesela.limits import DRAWN_SAMPLES
@@ -14,7 +15,7 @@ from tesela.scene.areas import PixelAreas
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import moved
 from tesela.settings import Settings
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _CANDIDATES = 20  # for each sample; of these, larger pixels are likelier to be kept
 _USUAL_ACCURACY = 0.8

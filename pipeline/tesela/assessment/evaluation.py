@@ -7,13 +7,13 @@ import numpy as np
 from tesela.assessment.census import Census
 from tesela.assessment.pairing import MAP, REFERENCE, Pairing
 from tesela.assessment.results import Assessment, ProbabilityScores
+from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.labels.marks import Marks
 from tesela.sampling.samples import values_under
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 _CURVE_SAMPLES = 100_000
 _BIASED = 0.1  # the share of samples that would have to change class to match the map

@@ -10,13 +10,14 @@ import numpy as np
 from rasterio.windows import Window
 
 from tesela.assessment.combinations import count_combinations
+from tesela.budget import Budget
 from tesela.errors import LabelError
 from tesela.labels.marks import Labels, around
 from tesela.labels.raster import RasterLabels
 from tesela.legend import require_codes
 from tesela.scene.classmap import ClassMap, read_together
 from tesela.scene.grid import Grid
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _CELLS = 576
 _RASTER_TILE, _RASTER_PIXEL_BYTES = 2**22, 40

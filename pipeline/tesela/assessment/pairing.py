@@ -14,6 +14,7 @@ from tesela.assessment.results import Assessment
 from tesela.assessment.scoring import score
 from tesela.assessment.strata import stratify
 from tesela.assessment.tally import Tally
+from tesela.budget import Budget
 from tesela.errors import LabelError, SettingsError, nearest, some
 from tesela.labels.marks import Labels
 from tesela.labels.raster import RasterLabels
@@ -22,7 +23,6 @@ from tesela.mapping.origin import Origin, read_origin, trained_pixels
 from tesela.paths import without_folders
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 MAP, REFERENCE, OTHER = range(3)  # the sides of a matching
 

@@ -10,13 +10,14 @@ from tesela.assessment.combinations import combined
 from tesela.assessment.comparison import Transitions
 from tesela.assessment.matching import Matching
 from tesela.assessment.pairing import Pairing
+from tesela.budget import Budget
 from tesela.labels.marks import Labels, around
 from tesela.labels.raster import RasterLabels
 from tesela.legend import LandClass, Legend
 from tesela.mapping.cog import BLOCK, CogWriter
 from tesela.palette import coloured
 from tesela.scene.classmap import ClassMap
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _AGREEMENT = Legend((LandClass(1, "Agrees", "#56b4e9"), LandClass(2, "Disagrees", "#d55e00")))
 _UNCHANGED = LandClass(0, "No change", "#f0f0f0")

@@ -7,11 +7,11 @@ from importlib.metadata import packages_distributions, version
 import numpy as np
 
 import tesela
+from tesela.budget import Budget
 from tesela.devices import CPU, Gpu, blaming, find_gpu
 from tesela.engine import Engine
 from tesela.errors import DeviceError
 from tesela.parameters import ALGORITHMS, Parameters
-from tesela.tiles import Budget
 from tesela.training.learners import fit_estimator, gpu_obstacle
 from tesela.training.task import Fit, Task
 

@@ -11,6 +11,7 @@ from rasterio.windows import Window
 
 import tesela
 from tesela.assessment.census import take_census
+from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.cli import show
 from tesela.errors import ImageError, TeselaError, some
@@ -23,7 +24,6 @@ from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Pixels, Scene
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 _PROBES, _SIDE = 12, 16  # windows along each side, and their pixels
 _WHOLE_VALUES = 2**23

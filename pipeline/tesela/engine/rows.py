@@ -25,7 +25,8 @@ def predict_rows(engine: Engine, rows: np.ndarray, *, probabilities: bool = Fals
     if len(rows) < _ROWS_FOR_THREADS and batches == 1:
         return predict(rows)
 
-    from tesela.tiles import Budget, run_tiles
+    from tesela.budget import Budget
+    from tesela.tiles import run_tiles
 
     budget = Budget.of()
     parts = np.array_split(rows, -(-batches // budget.workers) * budget.workers)

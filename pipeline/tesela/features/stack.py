@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.features import compute_features, families
 from tesela.features.layers import Layers
 from tesela.features.patch import Patch, pick
 from tesela.features.recipe import Recipe
 from tesela.features.variables import bands_alone, dates_of, variables_of, with_formulas
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget
 
 _EXPRESSION_TEMPORARIES = 4
 _BATCH = 50_000  # pixels at a time on the CPU, to stay in cache; powers of two collide there

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.features.stack import Stack
 from tesela.mapping.cog import CogWriter
 from tesela.outputs import staged
 from tesela.scene.grid import Grid, moved
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 if TYPE_CHECKING:
     from tesela.sampling.samples import Samples

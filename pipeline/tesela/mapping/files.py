@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.legend import Legend
 from tesela.mapping.cog import CogWriter
 from tesela.mapping.finishing import FinishedTiles
 from tesela.mapping.gpus import run_on_gpus
 from tesela.mapping.tile import Tile
 from tesela.outputs import staged
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import stream_tiles
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def write_map(
         if gpus > 1:
             run_on_gpus(classify, windows, budget, gpus, write)
         else:
-            run_tiles(lambda window: write(window, classify(window)), windows, budget, title)
+            stream_tiles(classify, windows, write, budget, title)
         for writer in writers.values():
             writer.finish(budget.workers)
     *pixels, fill, specks = np.array(counts).sum(axis=0).tolist()

@@ -7,13 +7,13 @@ import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.features.patch import grown
 from tesela.legend import Legend
 from tesela.mapping.tile import Tile
 from tesela.scene.grid import Grid, slices_in
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 if TYPE_CHECKING:
     from tesela.mapping.aoi import Aoi

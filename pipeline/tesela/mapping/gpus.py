@@ -7,11 +7,12 @@ from typing import Any
 
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.devices import INSTALL_RAPIDS, Gpu
 from tesela.errors import DeviceError
 from tesela.mapping.tile import Tile
 from tesela.scene.rasters import gdal_settings
-from tesela.tiles import Budget, progress
+from tesela.tiles import progress
 
 
 def require_gpus(count: int) -> None:

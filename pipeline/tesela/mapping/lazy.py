@@ -10,8 +10,8 @@ from odc.geo.geobox import GeoBox
 from odc.geo.xr import xr_coords
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.mapping.finishing import FinishedTiles
-from tesela.tiles import Budget
 
 
 def lazy_map(classify: FinishedTiles, budget: Budget) -> xr.DataArray:

@@ -7,6 +7,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from tesela.assessment.census import take_census
+from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.legend import Legend
 from tesela.mapping.tile import Tile
@@ -14,7 +15,6 @@ from tesela.palette import coloured
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget
 
 _TILE_PIXELS = 2**22
 

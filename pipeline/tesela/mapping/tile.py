@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.devices import CPU
 from tesela.engine import Engine, gpu_pixel_bytes
 from tesela.errors import DeviceError
@@ -15,7 +16,6 @@ from tesela.features.stack import Stack
 from tesela.legend import Legend
 from tesela.model.trees import Trees
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget
 
 _TILE_PIXELS = 2**22  # larger tiles make more alike packets, but the gain levels off here
 _GPU_SHARE = 0.4  # of free memory; CuPy's pool holds on to blocks of several sizes

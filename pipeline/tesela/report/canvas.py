@@ -9,11 +9,12 @@ import pyproj
 from affine import Affine
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.scene.files import RasterFile
 from tesela.scene.grid import Grid, moved
 from tesela.scene.rasters import open_raster
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _SIDE = 840
 _NARROWEST = 0.1  # the cosine of a latitude, at the poles

@@ -7,12 +7,12 @@ import numpy as np
 from tesela.assessment.overlay import cell_shape, cell_side
 from tesela.assessment.pairing import MAP, Pairing
 from tesela.assessment.results import Assessment
+from tesela.budget import Budget
 from tesela.mapping.origin import Origin
 from tesela.model.history import Signatures
 from tesela.report.signatures import reference_signatures
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from tesela.assessment.comparison import Comparison, Transitions
 from tesela.assessment.matching import Matching
 from tesela.assessment.pairing import Pairing
 from tesela.assessment.results import Assessment
+from tesela.budget import Budget
 from tesela.outputs import staged
 from tesela.report import tables
 from tesela.report.findings import Findings
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 
 def write_evaluation(

@@ -7,12 +7,13 @@ from rasterio.windows import Window
 
 from tesela.assessment.overlay import cell_shape, cell_side
 from tesela.assessment.pairing import REFERENCE, Pairing
+from tesela.budget import Budget
 from tesela.features import compute_features
 from tesela.model.history import Signatures
 from tesela.report.canvas import stored_values
 from tesela.sampling.signatures import signatures_of
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _SAMPLES = 20_000
 _SQUARE, _MOST_SQUARES = 512, 48

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.errors import ImageError, LabelError, some
 from tesela.features.recipe import Recipe
 from tesela.features.scattered import features_at
@@ -18,7 +19,7 @@ from tesela.legend import Legend, require_few_classes
 from tesela.sampling.quota import choose
 from tesela.scene.grid import Grid
 from tesela.scene.scene import Scene
-from tesela.tiles import Budget, run_tiles
+from tesela.tiles import run_tiles
 
 _TILE_PIXELS = 2**18  # small, so that scattered labels read little
 _MARK_BYTES = 96

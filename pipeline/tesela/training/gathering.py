@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tesela.budget import Budget
 from tesela.features.plan import plan_features
 from tesela.features.variables import dates_of, variables_of
 from tesela.inputs import open_training_labels
@@ -15,7 +16,6 @@ from tesela.sampling.samples import Samples, extract_samples
 from tesela.sampling.signatures import quantiles
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
-from tesela.tiles import Budget
 
 _CLEAR = 0.5  # of the samples of the clearest date
 
