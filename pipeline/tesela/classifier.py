@@ -11,7 +11,8 @@ import numpy as np
 from tesela.devices import CPU, Device, Gpu, choose_device, device_of
 from tesela.engine import Engine, Prediction, cpu_seconds
 from tesela.engine.rows import look_up, predict_rows
-from tesela.errors import ImageError
+from tesela.errors import ImageError, ModelError, SettingsError
+from tesela.layers import APPLICABILITY, LAYERS
 from tesela.model.file import write_model
 from tesela.model.model import Model
 from tesela.outputs import check_outputs, staged
@@ -19,6 +20,7 @@ from tesela.outputs import check_outputs, staged
 if TYPE_CHECKING:
     import xarray as xr
 
+    from tesela.mapping.dissimilarity import Dissimilarity
     from tesela.mapping.finishing import FinishedTiles
     from tesela.scene.scene import Scene
     from tesela.settings import Settings
@@ -50,17 +52,25 @@ class Classifier(Model):
         assert probabilities is not None
         return probabilities.T
 
-    def classify(
-        self, image: Any, *, probabilities: bool = False, **settings: Any
-    ) -> "xr.DataArray":
-        """A lazy, georeferenced map of a scene, raster files or an xarray object."""
+    def classify(self, image: Any, **settings: Any) -> "xr.DataArray":
+        """A lazy, georeferenced map of a scene, raster files or an xarray object.
+
+        It holds the classes, unless one of `probabilities`, `confidence`, `margin`, `entropy` and
+        `applicability` is True.
+        """
         from tesela.budget import Budget
         from tesela.mapping.lazy import lazy_map
         from tesela.scene.arrays import with_coordinates_of
         from tesela.scene.opening import as_scene
 
+        asked = {name: value for name in LAYERS if (value := settings.pop(name, None))}
+        if len(asked) > 1 or any(isinstance(value, str | os.PathLike) for value in asked.values()):
+            raise SettingsError(
+                f"A lazy map is one layer, such as entropy=True, and cannot be {asked}. "
+                "tesela.classify writes several, each to its file."
+            )
         scene, job = as_scene(image, settings)
-        extras = ("probabilities",) if probabilities else ()
+        extras = tuple(asked)
         result = lazy_map(self.for_tiles(scene, job, extras)[0], Budget.of(job))
         is_regridded = job.aoi or job.grid or job.crs or job.resolution
         return (
@@ -78,6 +88,7 @@ class Classifier(Model):
         from tesela.mapping.fitting import suited
         from tesela.mapping.tile import TileClassifier
 
+        dissimilarity = self._dissimilarity if APPLICABILITY in extras else None
         scene, recipe = suited(scene, self.bands, self.recipe, settings)
         seconds = (
             cpu_seconds(self.estimator, math.prod(scene.grid.shape)) / Budget.of(settings).workers
@@ -86,7 +97,8 @@ class Classifier(Model):
         device = choose_device(settings.device, "Classifying", seconds, size)
         device = Gpu(0) if settings.gpus > 1 else device  # dask-cuda makes each worker's its first
         layers = needed_layers(settings, extras)
-        tiles = TileClassifier(scene, self._engine(device), self.legend, layers, recipe)
+        engine = self._engine(device)
+        tiles = TileClassifier(scene, engine, self.legend, layers, recipe, dissimilarity)
         return FinishedTiles.of(tiles, settings, extras), device
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -97,6 +109,17 @@ class Classifier(Model):
     def __repr__(self) -> str:
         size = f"{len(self.features)} features, {len(self.legend)} classes"
         return f"<Tesela {self.provenance.algorithm} model: {size}>"
+
+    @cached_property
+    def _dissimilarity(self) -> "Dissimilarity":
+        from tesela.mapping.dissimilarity import Dissimilarity
+
+        if not self.applicability:
+            raise ModelError(
+                "This model keeps no training samples, so it has no area of applicability. "
+                "Train it with this release of Tesela, or leave out --applicability."
+            )
+        return Dissimilarity(self.applicability)
 
     @cached_property
     def _engines(self) -> dict[Device, Engine]:

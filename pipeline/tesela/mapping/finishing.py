@@ -9,6 +9,7 @@ from rasterio.windows import Window
 
 from tesela.budget import Budget
 from tesela.features.patch import grown
+from tesela.layers import LAYERS, PROBABILITIES, derived, need_probabilities
 from tesela.legend import Legend
 from tesela.mapping.tile import Tile
 from tesela.scene.grid import Grid, slices_in
@@ -39,7 +40,7 @@ class FinishedTiles:
     """Windows are those of the source's grid. The map covers the part of it that is `frame`."""
 
     source: TileSource
-    extras: tuple[str, ...] = ()  # "confidence", "probabilities"
+    extras: tuple[str, ...] = ()  # of `LAYERS`
     smoothing: "Smoothing | None" = None
     aoi: "Aoi | None" = None
 
@@ -79,7 +80,7 @@ class FinishedTiles:
         wider = grown(window, halo, self.source.scene.grid.shape)
         core = slices_in(wider, window)
         tile = self.source(wider)
-        index, chances = legend.indices(tile.layers["codes"]), tile.layers.get("probabilities")
+        index, chances = legend.indices(tile.layers["codes"]), tile.layers.get(PROBABILITIES)
         specks = 0
         if self.smoothing:
             if self.smoothing.blur_radius and chances is not None:
@@ -94,20 +95,22 @@ class FinishedTiles:
             fill = None if fill is None else fill & inside
 
         layers = {"codes": np.append(legend.codes, legend.nodata).astype(legend.dtype).take(index)}
-        if self.extras and chances is not None:
-            chances = np.where(index == len(legend), np.float32(np.nan), chances[:, *core])
-            own = np.take_along_axis(chances, np.minimum(index, len(legend) - 1)[None], axis=0)[0]
-            found = {"confidence": own, "probabilities": chances}
-            layers |= {name: found[name] for name in self.extras}
+        found = {name: values[..., *core] for name, values in tile.layers.items()}
+        if chances is not None:
+            found |= derived(self.extras, np, chances[:, *core], np.minimum(index, len(legend) - 1))
+        for name in self.extras:
+            layers[name] = np.where(index == len(legend), np.float32(np.nan), found[name])
         counts = np.bincount(index.ravel(), minlength=len(legend))[: len(legend)]
         return Tile(layers, counts, fill, specks)
 
 
 def needed_layers(settings: Settings, extras: tuple[str, ...]) -> tuple[str, ...]:
     """What a source must give besides codes, for finished tiles to have these extras."""
-    if settings.smooths or settings.aoi:
-        return ("probabilities",) if extras or settings.smooth_probabilities else ()
-    return extras
+    if not (settings.smooths or settings.aoi):
+        return extras
+    passed_on = tuple(name for name in extras if not LAYERS[name].derive)
+    is_derived = need_probabilities(extras) or settings.smooth_probabilities
+    return (*passed_on, PROBABILITIES) if is_derived else passed_on
 
 
 def _best(chances: np.ndarray) -> np.ndarray:

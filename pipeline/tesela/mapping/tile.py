@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from rasterio.windows import Window
@@ -13,21 +13,31 @@ from tesela.engine import Engine, gpu_pixel_bytes
 from tesela.errors import DeviceError
 from tesela.features.recipe import Recipe
 from tesela.features.stack import Stack
+from tesela.layers import APPLICABILITY, derived, need_probabilities
 from tesela.legend import Legend
 from tesela.model.trees import Trees
 from tesela.scene.scene import Scene
+
+if TYPE_CHECKING:
+    from tesela.mapping.dissimilarity import Dissimilarity
 
 _TILE_PIXELS = 2**22  # larger tiles make more alike packets, but the gain levels off here
 _GPU_SHARE = 0.4  # of free memory; CuPy's pool holds on to blocks of several sizes
 
 
 class Tile(NamedTuple):
-    """`layers` has the codes, and whichever of confidence and probabilities were asked for."""
+    """`layers` has the codes, and whichever of `LAYERS` were asked for."""
 
     layers: dict[str, np.ndarray]
     counts: np.ndarray  # the pixels of each class
     fill: np.ndarray | None = None  # the pixels taken for undeclared fill
     specks: int = 0  # pixels left in patches under the minimum mapping unit
+
+    @property
+    def outside(self) -> int:
+        """The pixels outside the area of applicability, if that was asked for."""
+        layer = self.layers.get(APPLICABILITY)
+        return 0 if layer is None else int(np.count_nonzero(layer[1] == 1))
 
 
 @dataclass(frozen=True)
@@ -35,23 +45,24 @@ class TileClassifier:
     scene: Scene  # bound to the model's bands
     engine: Engine
     legend: Legend
-    extras: tuple[str, ...] = ()  # "confidence", "probabilities"
+    extras: tuple[str, ...] = ()  # of `LAYERS`
     recipe: Recipe | None = None
+    dissimilarity: "Dissimilarity | None" = None  # where applicability is among the extras
 
     @cached_property
     def stack(self) -> Stack:
         """It leaves out the features that no tree tests."""
         estimator = self.engine.estimator
-        used = (
-            np.flatnonzero(np.bincount(estimator.feature)).tolist()
-            if isinstance(estimator, Trees)
-            else None
-        )
-        return Stack(self.scene, self.recipe, used)
+        if not isinstance(estimator, Trees):
+            return Stack(self.scene, self.recipe)
+        used = np.flatnonzero(np.bincount(estimator.feature))
+        if self.dissimilarity:
+            used = np.union1d(used, self.dissimilarity.area.columns)
+        return Stack(self.scene, self.recipe, used.tolist())
 
     def tile_shape(self, budget: Budget) -> tuple[int, int]:
         bins = 4 * self.engine.estimator.n_features + 32  # and the order of pixels
-        scores = 12 * len(self.legend) if self.extras else 0
+        scores = 12 * len(self.legend) + 12 * len(self.extras) if self.extras else 0
         pixel_bytes = self.stack.pixel_bytes + bins + scores
         if free := self.engine.device.free_bytes():
             on_gpu = pixel_bytes + gpu_pixel_bytes(self.engine.estimator, bool(self.extras))
@@ -78,11 +89,12 @@ class TileClassifier:
         with device.working():
             valid = None if patch.valid.all() else xp.flatnonzero(xp.asarray(patch.valid))
             features = self.stack.compute(patch, valid, xp)
-            best, probabilities = engine.predict(features, probabilities=bool(self.extras))
+            best, chances = engine.predict(features, probabilities=need_probabilities(self.extras))
             layers = {"codes": xp.asarray(self.legend.codes.astype(self.legend.dtype))[best]}
-            if probabilities is not None:
-                found = {"confidence": probabilities.max(axis=0), "probabilities": probabilities}
-                layers |= {name: found[name] for name in self.extras}
+            layers |= derived(self.extras, xp, chances, best)
+            if self.dissimilarity:  # on the CPU, whatever the device
+                weighed = device.download(features[xp.asarray(self.dissimilarity.area.columns)])
+                layers[APPLICABILITY] = xp.asarray(self.dissimilarity(weighed))
             for name, values in layers.items():
                 if valid is not None:
                     nodata = self.legend.nodata if name == "codes" else np.nan
