@@ -53,3 +53,6 @@ class SampleSettings(Strict):
     )
     min_per_class: int = Field(default=50, ge=2, description="The fewest samples of any class.")
     size: int | None = Field(default=None, ge=2, description="Draw this many, whatever the target.")
+    suggest: int | None = Field(
+        None, ge=1, le=2000, description="Instead, suggest this many training points for --model."
+    )
