@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         run,
         sample,
         smooth,
+        suggest,
         train,
         write_features,
     )
@@ -33,6 +34,7 @@ __all__ = [
     "run",
     "sample",
     "smooth",
+    "suggest",
     "train",
     "write_features",
 ]

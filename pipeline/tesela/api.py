@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tesela.assessment.comparison import Comparison, Transitions
     from tesela.assessment.drawing import Sample
     from tesela.assessment.results import Assessment
+    from tesela.assessment.suggesting import Suggestions
     from tesela.mapping.files import MapSummary
     from tesela.scene.scene import Scene
     from tesela.workflow import Results
@@ -106,6 +107,19 @@ def sample(map: File, sample: File, **settings: Any) -> "Sample":
     from tesela import tools
 
     return tools.sample(Settings.of(map=map, sample=sample, **settings))
+
+
+def suggest(
+    image: Any, model: Classifier | File, sample: File, points: int, **settings: Any
+) -> "Suggestions":
+    """Choose so many points for further training labels, into a GeoPackage to label."""
+    from tesela import tools
+    from tesela.scene.opening import as_scene
+
+    if not isinstance(model, Classifier):
+        settings["model"], model = model, load_model(model)
+    scene, job = as_scene(image, settings | {"sample": sample, "suggest": points})
+    return tools.suggest(scene, model, job)
 
 
 def run(config: File, **settings: Any) -> "Results":

@@ -15,6 +15,8 @@ from tesela.settings import Settings
 if TYPE_CHECKING:
     from tesela.assessment.comparison import Comparison, Transitions
     from tesela.assessment.drawing import Sample
+    from tesela.assessment.suggesting import Suggestions
+    from tesela.classifier import Classifier
     from tesela.mapping.files import MapSummary
 
 log = logging.getLogger(__name__)
@@ -72,8 +74,9 @@ def sample(settings: Settings) -> "Sample":
     from tesela.assessment.drawing import draw_sample
     from tesela.report.points import write_sample
 
-    if (path := settings.need("sample", "-o")).suffix.lower() != ".gpkg":
-        raise SettingsError(f"A sample is a GeoPackage, so {path} must end in .gpkg.")
+    if settings.suggest:
+        raise SettingsError("Suggestions come from an image and a model. Call tesela.suggest.")
+    path = _geopackage(settings)
     check_job(settings, (), "sample")
     with gdal_settings():
         mapped = open_map(settings)
@@ -81,6 +84,25 @@ def sample(settings: Settings) -> "Sample":
     with staged([path]) as (draft,):
         write_sample(drawn, mapped.grid.crs, draft)
     return drawn
+
+
+def suggest(scene: Scene, model: "Classifier", settings: Settings) -> "Suggestions":
+    from tesela.assessment.suggesting import suggest_points
+    from tesela.report.points import write_suggestions
+
+    path = _geopackage(settings)
+    check_job(settings, [scene], "suggest")
+    with gdal_settings():
+        found = suggest_points(scene, model, settings)
+    with staged([path]) as (draft,):
+        write_suggestions(found, settings.field, scene.grid.crs, draft)
+    return found
+
+
+def _geopackage(settings: Settings) -> Path:
+    if (path := Path(settings.need("sample", "-o"))).suffix.lower() != ".gpkg":
+        raise SettingsError(f"A sample is a GeoPackage, so {path} must end in .gpkg.")
+    return path
 
 
 def features(scene: Scene, settings: Settings) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.inputs import Labelled, check_job, open_map, open_reference, open_training_scenes
+from tesela.layers import LAYERS
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
@@ -64,8 +65,7 @@ def classify(scene: Scene, model: Classifier, settings: Settings) -> "MapSummary
     from tesela.mapping.origin import origin_tags
 
     check_job(settings, [scene], "classify")
-    wanted = {"confidence": settings.confidence, "probabilities": settings.probabilities}
-    extras = {layer: path for layer, path in wanted.items() if path}
+    extras = {layer: path for layer in LAYERS if (path := getattr(settings, layer))}
     with gdal_settings():
         tiles, device = model.for_tiles(scene, settings, tuple(extras))
         outputs, budget = extras | {"codes": settings.need("map")}, Budget.of(settings)

@@ -132,10 +132,13 @@ class CpuParity:
                 write("new.tif", image)
                 for device in ("cpu", "cuda"):
                     extras = {"confidence": f"{device}-c", "probabilities": f"{device}-p"}
+                    extras |= {
+                        n: f"{device}-{n[0]}" for n in ("margin", "entropy", "applicability")
+                    }
                     options = {"device": device, "tile_size": 16, "workers": 3} | extras
                     assert tesela.classify("new.tif", model, device, **options).device == device
                 np.testing.assert_array_equal(read("cuda"), read("cpu"))
-                for layer in "cp":
+                for layer in "cpmea":
                     found, expected = read(f"cuda-{layer}"), read(f"cpu-{layer}")
                     np.testing.assert_allclose(found, expected, atol=1e-5)
 

@@ -109,6 +109,11 @@ def pair(
 
     census, is_small = None, math.prod(mapped.grid.shape) <= _SMALL_MAP
     has_design = settings.design or strata or reference.design is not None
+    if reference.is_suggested:
+        cause = f"{reference.path} has points from --suggest, chosen for being hard"
+        if has_design:
+            raise SettingsError(f"{cause}, so no design fits it. Draw a sample without --suggest.")
+        notes.append(f"{cause}. These figures describe those points, not the map.")
     if has_design or is_small or settings.report or settings.probabilities:
         most = np.inf if settings.design or strata else _COUNTED_PIXELS
         census = take_census(mapped, budget, strata, most)

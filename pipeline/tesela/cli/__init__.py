@@ -11,6 +11,7 @@ import typer
 import tesela
 from tesela.cli.flags import command
 from tesela.errors import TeselaError, some
+from tesela.layers import LAYERS
 from tesela.settings import Settings
 from tesela.settings.features import FeatureSettings
 from tesela.settings.image import ImageSettings
@@ -79,8 +80,7 @@ def train(settings: Settings) -> None:
     output="map",
     flags=(
         "model",
-        "confidence",
-        "probabilities",
+        *LAYERS,
         *_IMAGE,
         "aoi",
         *_SMOOTHING,
@@ -144,7 +144,7 @@ def compare(settings: Settings) -> None:
 
 @command(
     app,
-    arguments=("map",),
+    arguments=("map", "image"),
     output="sample",
     flags=(
         "target_error",
@@ -153,16 +153,25 @@ def compare(settings: Settings) -> None:
         "size",
         "seed",
         *_MATCHING[:3],
+        *("suggest", "model", "field", "aoi", "range_check"),
+        *(key for key in _IMAGE if key != "nodata"),
         "workers",
         "overwrite",
     ),
 )
 def sample(settings: Settings) -> None:
-    """Draw a stratified random sample from a map, to label and then evaluate with."""
+    """Draw a stratified random sample from a map, to label and then evaluate with.
+
+    With --suggest and --model, give the image in place of the map, for points to train on.
+    """
     from tesela import tools
     from tesela.cli import show
+    from tesela.scene.opening import open_scene
 
-    show.sample(tools.sample(settings), settings)
+    if not settings.suggest:
+        return show.sample(tools.sample(settings), settings)
+    model = tesela.load_model(settings.need("model", "--model, and the image in place of the map"))
+    return show.suggestions(tools.suggest(open_scene(settings), model, settings), settings)
 
 
 @command(

@@ -73,6 +73,10 @@ def _parameter(key: str, *names: str, is_argument: bool = False) -> Parameter:
 
 
 def _settings(given: dict[str, Any]) -> Settings:
+    if "suggest" in given and "map" in given:  # `sample` then takes an image in place of a map
+        given["image"] = [given.pop("map"), *given.get("image", ())]
+    if "suggest" in given and "map_nodata" in given:
+        given["nodata"] = given.pop("map_nodata")
     if "config" not in given:
         return Settings.of(**given)
     from tesela.config import load_settings

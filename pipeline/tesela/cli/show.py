@@ -8,6 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from tesela.layers import LAYERS
 from tesela.model.history import Scores
 from tesela.model.model import Model
 from tesela.settings import Settings
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from tesela.assessment.comparison import Comparison, Transitions
     from tesela.assessment.drawing import Sample
     from tesela.assessment.results import Assessment
+    from tesela.assessment.suggesting import Suggestions
     from tesela.mapping.files import MapSummary
 
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
@@ -49,7 +51,10 @@ def class_map(summary: "MapSummary", settings: Settings) -> None:
     device = _DEVICES[summary.device]
     print(f"\nClassified {total:,} pixels on the {device}; {summary.nodata:,} have no data.")
     _shares(summary)
-    _paths(Map=summary.path, Confidence=settings.confidence, Probabilities=settings.probabilities)
+    if summary.outside is not None:
+        share = summary.outside / max(total, 1)
+        print(f"{share:.1%} of the map is outside the area of applicability: unlike any sample.")
+    _paths(Map=summary.path, **{name.title(): getattr(settings, name) for name in LAYERS})
 
 
 def smoothed(summary: "MapSummary") -> None:
@@ -138,6 +143,18 @@ def sample(drawn: "Sample", settings: Settings) -> None:
     )
     _paths(Sample=settings.sample)
     print("Fill in its column 'class', and give it to `tesela evaluate` as --reference.")
+
+
+def suggestions(found: "Suggestions", settings: Settings) -> None:
+    outside = f"{found.outside.sum():,} of them outside the area of applicability"
+    print(f"\nSuggested {len(found.x):,} points, {outside}.")
+    mapped = np.bincount(found.mapped, minlength=len(found.legend))
+    class_table(found.legend.classes, {"Now mapped as": counts(mapped)})
+    _paths(Points=settings.sample)
+    print(
+        f"Fill in its column '{settings.field or 'class'}', and train on it with your other labels."
+        " These points cannot measure accuracy."
+    )
 
 
 def _significance(p: float | None) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # The columns in which a stratified sample carries its design. Shapefiles allow ten letters.
 SAMPLE, STRATUM, HECTARES, PIXELS = "sample", "stratum", "stratum_ha", "stratum_px"
+SUGGESTED = "suggested"  # the column that marks points which a model chose
 
 
 class Marks(NamedTuple):
@@ -41,6 +42,10 @@ class Labels(Protocol):
     @property
     def design(self) -> "pd.DataFrame | None":
         """Of a sample that carries its design: those columns, and `labelled`, for each feature."""
+
+    @property
+    def is_suggested(self) -> bool:
+        """Whether a model chose any of the points."""
 
     def windows(self, shape: tuple[int, int]) -> list[Window]:
         """The grid's tiles of this shape that the labels may touch."""

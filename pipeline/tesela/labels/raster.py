@@ -17,7 +17,7 @@ _NOWHERE = Window(-2, -2, 1, 1)
 
 
 class RasterLabels:
-    design = None
+    design, is_suggested = None, False
 
     def __init__(self, classes: ClassMap, grid: Grid, ignore: Sequence[str]) -> None:
         self.path, self.legend = classes.path, classes.legend

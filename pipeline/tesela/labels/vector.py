@@ -14,7 +14,7 @@ from tesela.errors import LabelError
 from tesela.labels.burning import Shapes
 from tesela.labels.classes import read_classes
 from tesela.labels.fields import choose_field, design_columns
-from tesela.labels.marks import HECTARES, PIXELS, STRATUM, Marks, no_overlap
+from tesela.labels.marks import HECTARES, PIXELS, STRATUM, SUGGESTED, Marks, no_overlap
 from tesela.labels.numbers import plain_digits, read_numbers
 from tesela.labels.placing import place
 from tesela.labels.styling import apply_legend, codes_by_name
@@ -40,7 +40,9 @@ class VectorLabels:
         if not drawn.any():
             raise LabelError(f"No feature of {path} has a geometry.")
         carried = design_columns(frame)
-        self.table = frame.drop(columns=[frame.geometry.name, *carried])
+        ranks = [column for column in frame if name_key(column) == SUGGESTED != field]
+        self.is_suggested = any(pd.to_numeric(frame[c], errors="coerce").max() > 0 for c in ranks)
+        self.table = frame.drop(columns=[frame.geometry.name, *carried, *ranks])
         self.field = choose_field(self.table[drawn], field, field_is_hint, path)
         codes, legend = read_classes(self.table[drawn], self.field, path, is_reference)
         codes = codes.reindex(frame.index)

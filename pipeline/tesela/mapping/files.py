@@ -9,6 +9,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from tesela.budget import Budget
+from tesela.layers import APPLICABILITY, LAYERS
 from tesela.legend import Legend
 from tesela.mapping.cog import CogWriter
 from tesela.mapping.finishing import FinishedTiles
@@ -27,6 +28,7 @@ class MapSummary:
     pixels: tuple[int, ...]  # of each class
     nodata: int
     device: str = "cpu"
+    outside: int | None = None  # pixels, if the area of applicability was asked for
 
 
 def write_map(
@@ -39,13 +41,12 @@ def write_map(
 ) -> MapSummary:
     """`outputs` has a path for each layer of a tile. They are put in place in that order."""
     grid, legend = classify.grid, classify.source.legend
-    bands = {"confidence": ["confidence"], "probabilities": legend.names}
     counts, frame = [], classify.frame
     with staged(list(outputs.values())) as drafts:
         writers = {
             layer: CogWriter.for_classes(draft, grid, legend, origin)
             if layer == "codes"
-            else CogWriter(draft, grid, "float32", np.nan, bands[layer])
+            else CogWriter(draft, grid, "float32", np.nan, LAYERS[layer].bands or legend.names)
             for layer, draft in zip(outputs, drafts, strict=True)
         }
 
@@ -53,9 +54,8 @@ def write_map(
             left, top = window.col_off - frame.col_off, window.row_off - frame.row_off
             for layer, writer in writers.items():
                 writer.write(tile.layers[layer], Window(left, top, window.width, window.height))
-            counts.append(
-                [*tile.counts, 0 if tile.fill is None else np.count_nonzero(tile.fill), tile.specks]
-            )
+            fill = 0 if tile.fill is None else np.count_nonzero(tile.fill)
+            counts.append([*tile.counts, fill, tile.specks, tile.outside])
 
         windows = classify.windows(budget)
         if gpus > 1:
@@ -64,7 +64,7 @@ def write_map(
             stream_tiles(classify, windows, write, budget, title)
         for writer in writers.values():
             writer.finish(budget.workers)
-    *pixels, fill, specks = np.array(counts).sum(axis=0).tolist()
+    *pixels, fill, specks, outside = np.array(counts).sum(axis=0).tolist()
     if fill:
         log.warning(
             f"{fill:,} pixels are 0, or the maximum, in every band, and were taken for nodata. "
@@ -77,4 +77,5 @@ def write_map(
     if not any(pixels):
         log.warning("No pixel is valid in every band, so the map is empty.")
     nodata = grid.height * grid.width - sum(pixels)
-    return MapSummary(outputs["codes"], legend, tuple(pixels), nodata)
+    outside = outside if APPLICABILITY in outputs else None
+    return MapSummary(outputs["codes"], legend, tuple(pixels), nodata, outside=outside)

@@ -11,11 +11,12 @@ from odc.geo.xr import xr_coords
 from rasterio.windows import Window
 
 from tesela.budget import Budget
+from tesela.layers import LAYERS
 from tesela.mapping.finishing import FinishedTiles
 
 
 def lazy_map(classify: FinishedTiles, budget: Budget) -> xr.DataArray:
-    """Codes on (y, x), or probabilities on (class, y, x). Each chunk is one tile."""
+    """Codes or a layer on (y, x), after `class` or `band` if it has several. A chunk is a tile."""
     grid, legend = classify.grid, classify.source.legend
     box = GeoBox(grid.shape, grid.transform, grid.crs.to_wkt() if grid.crs else None)
     chunks = dask.array.core.normalize_chunks(classify.source.tile_shape(budget), grid.shape)
@@ -27,12 +28,15 @@ def lazy_map(classify: FinishedTiles, budget: Budget) -> xr.DataArray:
         tile = classify(
             Window(left + frame.col_off, top + frame.row_off, right - left, bottom - top)
         )
-        return tile.layers["probabilities" if classify.extras else "codes"]
+        return tile.layers[classify.extras[0] if classify.extras else "codes"]
 
     if classify.extras:
-        name, dims, dtype = "probability", ["class", "y", "x"], np.dtype(np.float32)
-        chunks = ((len(legend),), *chunks)
-        coords |= {"class": legend.codes, "name": ("class", legend.names)}
+        name, dims, dtype = classify.extras[0], ["y", "x"], np.dtype(np.float32)
+        if not (bands := LAYERS[name].bands):
+            name, dims, chunks = "probability", ["class", *dims], ((len(legend),), *chunks)
+            coords |= {"class": legend.codes, "name": ("class", legend.names)}
+        elif len(bands) > 1:
+            dims, chunks, coords["band"] = ["band", *dims], ((len(bands),), *chunks), list(bands)
         attrs: dict[str, object] = {"nodata": np.nan}
     else:
         name, dims, dtype = "class", ["y", "x"], legend.dtype

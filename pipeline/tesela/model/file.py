@@ -14,6 +14,7 @@ from tesela import limits
 from tesela.errors import ModelError
 from tesela.features.recipe import Recipe
 from tesela.legend import Legend
+from tesela.model.applicability import Applicability, Space
 from tesela.model.checks import require
 from tesela.model.history import Footprint, Provenance, TrainingGrid
 from tesela.model.model import Model, ModelBand
@@ -36,6 +37,7 @@ class _Header(BaseModel):
     scalars: dict[str, int | str]  # the estimator's fields that are not arrays
     provenance: Provenance
     training_grids: tuple[TrainingGrid, ...]
+    applicability: tuple[float, float] | None = None  # its mean distance and threshold
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -46,6 +48,8 @@ def write_model(model: Model, path: Path) -> None:
         sum(array.nbytes for array in arrays.values()) < limits.MODEL_BYTES - limits.HEADER_BYTES,
         f"The model is over {limits.MODEL_BYTES >> 30} GiB. Use fewer or shallower trees.",
     )
+    if area := model.applicability:
+        arrays |= {f"applicability_{f.name}": getattr(area, f.name) for f in fields(Space)}
     header = _Header(
         bands=model.bands,
         recipe=model.recipe,
@@ -54,6 +58,7 @@ def write_model(model: Model, path: Path) -> None:
         scalars={name: part for name, part in parts.items() if name not in arrays},
         provenance=model.provenance,
         training_grids=tuple(each.grid for each in model.footprints),
+        applicability=(area.mean_distance, area.threshold) if area else None,
     )
     arrays |= {f"footprint_{i}": each.gaps for i, each in enumerate(model.footprints)}
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -96,9 +101,13 @@ def _read(archive: ZipFile) -> Model:
     }
     grids = enumerate(header.training_grids)
     footprints = tuple(Footprint(grid, _array(archive, f"footprint_{i}")) for i, grid in grids)
-    return Model(
-        header.bands, header.legend, shape(**parts), header.provenance, footprints, header.recipe
-    )
+    area = None
+    if header.applicability:
+        space: list[Any] = [_array(archive, f"applicability_{f.name}") for f in fields(Space)]
+        space += header.applicability
+        area = Applicability(*space)
+    known = header.bands, header.legend, shape(**parts), header.provenance
+    return Model(*known, footprints, header.recipe, area)
 
 
 def _array(archive: ZipFile, name: str) -> np.ndarray:

@@ -7,6 +7,7 @@ from tesela import limits
 from tesela.features.recipe import Recipe
 from tesela.features.variables import distinct_names
 from tesela.legend import HIGHEST_CODE, LOWEST_CODE, Legend
+from tesela.model.applicability import Applicability
 from tesela.model.checks import require
 from tesela.model.history import Footprint, Provenance
 from tesela.model.quadratic import Quadratic
@@ -42,6 +43,7 @@ class Model:
     provenance: Provenance
     footprints: tuple[Footprint, ...] = ()  # one for each scene
     recipe: Recipe | None = None  # without one, the features are the bands
+    applicability: Applicability | None = None
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -62,5 +64,7 @@ class Model:
         for dates in (band.dates for band in self.bands if band.dates):
             require(self.recipe is not None and len(dates) <= limits.FEATURES, "a series is wrong")
             require(not any(date.tzinfo for date in dates), "a date has a time zone")
+        if area := self.applicability:
+            require(area.columns[-1] < len(self.features), "its applicability has other features")
         if self.recipe:
             self.recipe.check([len(band.dates) for band in self.bands])

@@ -1,7 +1,8 @@
-"""A drawn sample as a GeoPackage that is ready to label in QGIS."""
+"""A drawn sample, or suggested points, as a GeoPackage that is ready to label in QGIS."""
 
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import geopandas
@@ -12,8 +13,10 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.crs import CRS
 
 from tesela.assessment.drawing import Sample
-from tesela.labels.marks import HECTARES, PIXELS, SAMPLE, STRATUM
-from tesela.legend import Legend
+from tesela.labels.marks import HECTARES, PIXELS, SAMPLE, STRATUM, SUGGESTED
+
+if TYPE_CHECKING:
+    from tesela.assessment.suggesting import Suggestions
 
 _LAYER, _CLASS = "sample", "class"
 
@@ -27,14 +30,29 @@ def write_sample(sample: Sample, crs: CRS | None, path: Path) -> None:
         HECTARES: sample.hectares[sample.stratum],
         PIXELS: sample.pixels[sample.stratum],
     }
-    points = geopandas.points_from_xy(sample.x, sample.y, crs=crs.to_wkt() if crs else None)
+    menu = {entry.name: entry.code for entry in sample.strata.classes}
+    _write(columns, sample.x, sample.y, menu, crs, path)
+
+
+def write_suggestions(found: "Suggestions", field: str | None, crs: CRS | None, path: Path) -> None:
+    """The column of classes is named and filled as that of the training labels."""
+    ranks, legend = np.arange(len(found.x)) + 1, found.legend
+    columns = {SUGGESTED: ranks, field or _CLASS: pd.Series(None, range(len(ranks)), "string")}
+    menu = {c.name: c.name if legend.from_text else c.code for c in legend.classes}
+    _write(columns, found.x, found.y, menu, crs, path)
+
+
+def _write(
+    columns: dict[str, Any], x: Any, y: Any, menu: dict[str, Any], crs: CRS | None, path: Path
+) -> None:
+    points = geopandas.points_from_xy(x, y, crs=crs.to_wkt() if crs else None)
     style = {
         "f_table_catalog": "",
         "f_table_schema": "",
         "f_table_name": _LAYER,
         "f_geometry_column": "geom",
         "styleName": "labelling",
-        "styleQML": _form(sample.strata),
+        "styleQML": _form(menu, *columns),
         "styleSLD": "",
         "useAsDefault": True,
         "description": "",
@@ -50,25 +68,25 @@ def write_sample(sample: Sample, crs: CRS | None, path: Path) -> None:
         raise OSError(str(error)) from error
 
 
-def _form(classes: Legend) -> str:
+def _form(classes: dict[str, Any], number: str, label: str, *hidden: str) -> str:
     """QGIS's form: a menu of names that stores their codes, and no sight of what the map says."""
     root = Element("qgis", version="3.22", styleCategories="Fields|Forms|AttributeTable")
     fields = SubElement(root, "fieldConfiguration")
     columns = SubElement(SubElement(root, "attributetableconfig"), "columns")
-    widget = SubElement(SubElement(fields, "field", name=_CLASS), "editWidget", type="ValueMap")
+    widget = SubElement(SubElement(fields, "field", name=label), "editWidget", type="ValueMap")
     options = SubElement(SubElement(widget, "config"), "Option", type="Map")
     menu = SubElement(options, "Option", type="List", name="map")
-    for entry in classes.classes:
+    for name, value in classes.items():
         SubElement(
             SubElement(menu, "Option", type="Map"),
             "Option",
             type="QString",
-            name=entry.name,
-            value=str(entry.code),
+            name=name,
+            value=str(value),
         )
-    for name in (SAMPLE, _CLASS):
+    for name in (number, label):
         SubElement(columns, "column", type="field", name=name, hidden="0")
-    for name in (STRATUM, HECTARES, PIXELS):
+    for name in hidden:
         SubElement(SubElement(fields, "field", name=name), "editWidget", type="Hidden")
         SubElement(columns, "column", type="field", name=name, hidden="1")
     return tostring(root, encoding="unicode")

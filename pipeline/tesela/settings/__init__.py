@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError, model_validator
 
 from tesela.errors import SettingsError, nearest
+from tesela.layers import LAYERS
 from tesela.parameters import ALGORITHMS, Parameters
 from tesela.settings.assessing import CompareSettings, ReferenceSettings, SampleSettings
 from tesela.settings.features import FeatureSettings
@@ -19,11 +20,12 @@ from tesela.settings.training import TrainingSettings
 
 _WRITES = {
     "train": ("model",),
-    "classify": ("map", "confidence", "probabilities"),
+    "classify": ("map", *LAYERS),
     "features": ("stack",),
     "init": ("new_config",),
     "smooth": ("smoothed",),
     "sample": ("sample",),
+    "suggest": ("sample",),
 }
 _RESULTS = {
     "evaluate": (

@@ -14,7 +14,14 @@ from tesela.settings.kinds import (
 
 class MapSettings(Strict):
     map: File = Field(default=None, description="The class map, a GeoTIFF.")
-    confidence: File = Field(default=None, description="Also write the winner's probability here.")
+    confidence: File = Field(
+        default=None, description="A GeoTIFF of the mapped class's probability."
+    )
+    margin: File = Field(default=None, description="A GeoTIFF of its lead over the next class.")
+    entropy: File = Field(default=None, description="A GeoTIFF of the probabilities' entropy.")
+    applicability: File = Field(
+        default=None, description="A GeoTIFF of how unlike the training samples each pixel is."
+    )
     probabilities: File = Field(default=None, description="A GeoTIFF with a band for each class.")
     aoi: Source = Field(default=None, description="Map only what lies in this file's polygons.")
     smoothed: File = Field(default=None, description="The smoothed map, a GeoTIFF.")

@@ -16,8 +16,10 @@ from tesela.sampling.samples import Samples
 from tesela.sampling.signatures import signatures_of
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.training.applicability import fit_applicability
 from tesela.training.gathering import model_bands
 from tesela.training.learners import fit_estimator, training_device
+from tesela.training.reliance import reliance
 from tesela.training.task import Fit, Task, class_weights
 
 log = logging.getLogger(__name__)
@@ -48,7 +50,9 @@ def fit_model(scene: Scene, samples: Samples, settings: Settings, workers: int) 
         signatures=signatures_of(samples.bands, samples.classes, scene, legend),
     )
     bands, footprints = model_bands(scene, samples), tuple(_footprints(samples))
-    return Model(bands, legend, fit.estimator, provenance, footprints, samples.recipe)
+    weights = reliance(fit.estimator, samples.features)
+    area = fit_applicability(samples, bands, weights, (), settings.seed)
+    return Model(bands, legend, fit.estimator, provenance, footprints, samples.recipe, area)
 
 
 def _footprints(samples: Samples) -> Iterator[Footprint]:
