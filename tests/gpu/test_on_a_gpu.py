@@ -19,7 +19,12 @@ from tests.gpu.parity import CpuParity, read
 
 # Stand-ins for `tesela.parameters`, which needs pydantic.
 FOREST = SimpleNamespace(
-    trees=100, max_depth=None, min_leaf=1, min_split=2, features_per_split=lambda features: 2
+    trees=100,
+    max_depth=None,
+    min_leaf=1,
+    min_split=2,
+    criterion="gini",
+    features_per_split=lambda features: 2,
 )
 BOOSTING = SimpleNamespace(
     trees=100,
@@ -30,6 +35,7 @@ BOOSTING = SimpleNamespace(
     feature_share=1,
     l1=0,
     l2=1,
+    bins=256,
 )
 
 

@@ -21,7 +21,7 @@ import tesela
 from tesela.devices import Gpu
 from tesela.engine import Engine, gpu_pixel_bytes
 from tesela.errors import DeviceError
-from tesela.parameters import Forest, GaussianNB, XGBoost
+from tesela.parameters import ALGORITHMS, Forest, GaussianNB, XGBoost
 from tesela.training import learners
 from tesela.training.task import Task
 from tests.engine.contract import EngineContract
@@ -221,6 +221,7 @@ def test_naive_bayes_trains_in_bounded_memory_with_the_same_result(monkeypatch):
         ("rf", "cpu", "cuML is not installed"),
         ("xgboost", "cpu", "XGBoost"),
         ("gaussian-nb", "cuda", ""),
+        ("multinomial-nb", "cpu", "no GPU learner"),
     ],
 )
 def test_the_model_records_where_it_really_trained(cli, monkeypatch, algorithm, ran_on, message):
@@ -229,7 +230,7 @@ def test_the_model_records_where_it_really_trained(cli, monkeypatch, algorithm, 
     if algorithm == "xgboost":  # hide any real GPU from it
         train = xgboost.train
         monkeypatch.setattr(
-            xgboost, "train", lambda options, *a: train(options | {"device": "cpu"}, *a)
+            xgboost, "train", lambda options, *a, **k: train(options | {"device": "cpu"}, *a, **k)
         )
     status, _, err = cli(line)
     assert (status, tesela.load_model("m").provenance.device, message in err) == (0, ran_on, True)
@@ -238,13 +239,18 @@ def test_the_model_records_where_it_really_trained(cli, monkeypatch, algorithm, 
 @pytest.mark.filterwarnings("ignore:.*(GPU|CUDA)")
 def test_doctor_checks_the_gpu_against_the_cpu(cli, monkeypatch):
     status, out, _ = cli("doctor")
-    assert (status, out.count("match the CPU's"), "cuML is not installed" in out) == (0, 3, True)
+    assert (status, out.count("match the CPU's"), "cuML is not installed" in out) == (
+        0,
+        len(ALGORITHMS),
+        True,
+    )
+    assert re.search("logistic +trains on the CPU: this algorithm has no GPU learner", out)
     monkeypatch.setattr("tesela.engine.cuda._launch", lambda *_, **__: None)
     status, out, _ = cli("doctor")
-    assert (status, out.count("DIFFER")) == (1, 3)
+    assert (status, out.count("DIFFER")) == (1, len(ALGORITHMS))
     monkeypatch.setattr("tesela.engine.cuda._launch", fail(RuntimeError("illegal address")))
     status, out, _ = cli("doctor")
-    assert (status, out.count("FAILS on the GPU (illegal address)")) == (1, 3)
+    assert (status, out.count("FAILS on the GPU (illegal address)")) == (1, len(ALGORITHMS))
 
 
 def test_doctor_gives_each_learners_trouble_and_goes_on(cuml, cli, monkeypatch):
@@ -261,7 +267,7 @@ def test_doctor_gives_each_learners_trouble_and_goes_on(cuml, cli, monkeypatch):
     monkeypatch.setattr("xgboost.build_info", lambda: {"USE_CUDA": True})
     monkeypatch.setattr("tesela.cli.diagnosis.fit_estimator", learns_nothing)
     status, out, _ = cli("doctor")
-    assert (status, out.count("match the CPU's")) == (1, 3)
+    assert (status, out.count("match the CPU's")) == (1, len(ALGORITHMS))
     for finding in ("rf +TRAINING FAILS.*out_of_memory", "CPU.*No visible GPU", "nb +TRAINS BADLY"):
         assert re.search(finding, out)
 
@@ -274,7 +280,20 @@ def test_doctor_notices_a_wrong_best_class(cli, monkeypatch):
         return best * (self.device.name == "cpu"), sums
 
     monkeypatch.setattr(Engine, "scores", first_class_wins)
-    assert cli("doctor")[1].count("DIFFER") == 3
+    assert cli("doctor")[1].count("DIFFER") == len(ALGORITHMS)
+
+
+@pytest.mark.parametrize("multiclass", ["one-vs-rest", "one-vs-one"])
+def test_logistic_links_agree_with_the_cpu(multiclass):
+    rows, labels = table(300, 3, 5, missing=0.1)
+    parameters = ALGORITHMS["logistic"](multiclass=multiclass)
+    model = learners.fit_estimator(Task(rows, labels, 5), parameters).estimator
+    found, expected = (
+        FromHost(model, Gpu()).predict(rows),
+        Engine(model).predict(rows.T, probabilities=True),
+    )
+    np.testing.assert_array_equal(found.best, expected.best)
+    np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-5)
 
 
 def test_a_model_with_too_many_thresholds_is_refused(monkeypatch):

@@ -12,6 +12,7 @@ from unittest.mock import create_autospec
 import numpy as np
 import pytest
 
+import tesela
 from tesela.devices import CPU, Gpu
 from tesela.parameters import Forest
 from tesela.training.forest import fit_forest, node_bytes
@@ -35,6 +36,9 @@ def test_cuml_takes_our_parameters_and_its_export_converts(monkeypatch, classes,
     def stand_in(self, *_, **__):
         self._treelite_model_bytes = treelite.sklearn.import_model(source).serialize_bytes()
         self.n_features_in_, self.classes_ = features, source.classes_
+        self.oob_decision_function_ = np.eye(classes)[
+            np.where(np.arange(700) < 70, labels - 1, labels)
+        ]
         fitted.append(self.get_params())
 
     real = ensemble.RandomForestClassifier
@@ -43,6 +47,7 @@ def test_cuml_takes_our_parameters_and_its_export_converts(monkeypatch, classes,
     task = Task(rows, labels, classes, np.ones(700), seed=4, device=Gpu())
     fit = fit_forest(task, Forest(trees=31, min_leaf=3))
     assert (fit.library, fit.device) == ("cuml", "cuda")
+    assert fit.findings == {"oob_error": pytest.approx(0.1)}
     assert_agrees(FromHost(fit.estimator, CPU), source, rows)
 
     (given,) = fitted
@@ -50,6 +55,21 @@ def test_cuml_takes_our_parameters_and_its_export_converts(monkeypatch, classes,
     assert 300 * 2**20 < given["max_batch_size"] * node_bytes(task) <= 350 * 2**20
     shared = ("n_estimators", "max_depth", "min_samples_leaf", "min_samples_split", "bootstrap")
     assert {key: given[key] for key in shared} == {key: source.get_params()[key] for key in shared}
+
+
+@pytest.mark.parametrize("codes", [[3, 8], [10, 20, 50]])
+def test_a_cuml_forest_is_imported(codes):
+    import treelite.sklearn
+
+    rows, labels = table(300, 3, len(codes))
+    source, fitted = forest(rows, np.array(codes)[labels]), ensemble.RandomForestClassifier()
+    with pytest.raises(tesela.TeselaError, match="not fitted"):
+        tesela.from_estimator(fitted)
+    fitted._treelite_model_bytes = treelite.sklearn.import_model(source).serialize_bytes()
+    fitted.n_features_in_, fitted.classes_ = 3, source.classes_
+    model = tesela.from_estimator(fitted)
+    assert model.classes.tolist() == codes
+    np.testing.assert_allclose(model.predict_proba(rows), source.predict_proba(rows), atol=1e-6)
 
 
 def signature(function):

@@ -2,30 +2,55 @@
 
 import json
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import treelite.frontend
-import xgboost
 
 from tesela.devices import Gpu, blaming
 from tesela.errors import DeviceError
 from tesela.training.convert import from_treelite
+from tesela.training.stopping import choose_rounds
 from tesela.training.task import Fit, Task
 
 if TYPE_CHECKING:
     from tesela.parameters import XGBoost
 
-_BINS = 256
-
 
 def fit_xgboost(task: Task, parameters: "XGBoost") -> Fit:
+    import treelite.frontend
+    import xgboost
+
+    def matrix(part: Task, like: Any = None) -> Any:
+        binning = {"max_bin": parameters.bins, "ref": like, "nthread": task.workers}
+        return xgboost.QuantileDMatrix(part.features, part.classes, weight=part.weights, **binning)
+
+    def best_rounds(train: Task, test: Task) -> int:
+        seen = matrix(train)
+        return (
+            1
+            + xgboost.train(
+                _options(train, parameters),
+                seen,
+                parameters.max_trees,
+                evals=[(matrix(test, seen), "test")],
+                early_stopping_rounds=parameters.patience,
+                verbose_eval=False,
+            ).best_iteration
+        )
+
+    rounds = choose_rounds(task, parameters, best_rounds)
+    booster = xgboost.train(_options(task, parameters), matrix(task), rounds)
+    trees = from_treelite(treelite.frontend.from_xgboost(booster), task.n_classes)
+    return Fit(trees, "xgboost", _ran_on(booster), {"rounds": rounds})
+
+
+def _options(task: Task, parameters: "XGBoost") -> dict[str, object]:
     many = {"objective": "multi:softprob", "num_class": task.n_classes}
-    options = {
+    return {
         **(many if task.n_classes > 2 else {"objective": "binary:logistic"}),
         "device": f"cuda:{task.device.index}" if isinstance(task.device, Gpu) else "cpu",
         "tree_method": "hist",
-        "max_bin": _BINS,
+        "max_bin": parameters.bins,
         "max_depth": parameters.max_depth,
         "learning_rate": parameters.learning_rate,
         "min_child_weight": parameters.min_leaf_weight,
@@ -36,16 +61,12 @@ def fit_xgboost(task: Task, parameters: "XGBoost") -> Fit:
         "seed": task.seed,
         "nthread": task.workers,
     }
-    matrix = xgboost.QuantileDMatrix(
-        task.features, task.classes, weight=task.weights, max_bin=_BINS, nthread=task.workers
-    )
-    booster = xgboost.train(options, matrix, parameters.trees)
-    trees = from_treelite(treelite.frontend.from_xgboost(booster), task.n_classes)
-    return Fit(trees, "xgboost", _ran_on(booster))
 
 
 def require_cuda() -> None:
     """Try one tiny fit, since XGBoost falls back to the CPU with no more than a warning."""
+    import xgboost
+
     if not xgboost.build_info()["USE_CUDA"]:
         raise DeviceError("XGBoost was built without CUDA. Install a build that has it.")
     with (
@@ -57,5 +78,5 @@ def require_cuda() -> None:
             raise RuntimeError(caught[0].message if caught else "it chose the CPU")
 
 
-def _ran_on(booster: xgboost.Booster) -> str:
+def _ran_on(booster: Any) -> str:
     return json.loads(booster.save_config())["learner"]["generic_param"]["device"].split(":")[0]

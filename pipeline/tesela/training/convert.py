@@ -1,104 +1,123 @@
 """A library's fitted trees as Tesela's plain arrays."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tesela.model.trees import SUM_LIMIT, Trees
+from tesela.model.trees import Trees
+from tesela.training.assembly import PlainTree, assemble, at_most
 
 _LESS_THAN = 2  # Treelite's code for `<`
 
 
-@dataclass(frozen=True)
-class _Tree:
-    feature: np.ndarray
-    threshold: np.ndarray
-    missing_left: np.ndarray
-    children: np.ndarray
-    values_per_leaf: np.ndarray
-    value_class: np.ndarray
-    value: np.ndarray
-
-    @classmethod
-    def of(
-        cls,
-        children: np.ndarray,
-        feature: np.ndarray,
-        threshold: np.ndarray,
-        missing_left: np.ndarray,
-        leaves: np.ndarray,
-        first_class: int = 0,
-    ) -> "_Tree":
-        """From arrays over all nodes, where a leaf's children are -1, and (leaves, values)."""
-        is_split = children[:, 0] >= 0
-        number = np.where(is_split, np.cumsum(is_split) - 1, np.negative(np.cumsum(~is_split)))
-        leaf, column = np.nonzero(leaves)
-        return cls(
-            feature=feature[is_split],
-            threshold=threshold[is_split],
-            missing_left=missing_left[is_split].astype(bool),
-            children=number[children[is_split]],
-            values_per_leaf=np.bincount(leaf, minlength=len(leaves)),
-            value_class=column + first_class,
-            value=leaves[leaf, column].astype(np.float64),
-        )
-
-
 def from_sklearn(forest: Any) -> Trees:
-    """Convert a scikit-learn forest of classification trees."""
+    """Convert a scikit-learn classification tree, or a forest of them."""
     trees = [
-        _Tree.of(
-            np.column_stack([tree.children_left, tree.children_right]),
-            tree.feature,
-            _at_most(tree.threshold, strict=False),
-            tree.missing_go_to_left,
-            tree.value[tree.children_left < 0, 0],
-        )
-        for tree in (estimator.tree_ for estimator in forest.estimators_)
+        _sklearn_tree(each, _leaves(each)) for each in getattr(forest, "estimators_", [forest])
     ]
-    return _assemble(trees, forest.n_features_in_, np.zeros(forest.n_classes_), averaged=True)
+    return assemble(trees, forest.n_features_in_, np.zeros(forest.n_classes_), averaged=True)
+
+
+def from_bagging(bag: Any) -> Trees:
+    """Each of its trees knows only the features and classes that it drew."""
+    trees = []
+    for tree, features in zip(bag.estimators_, bag.estimators_features_, strict=True):
+        leaves = _leaves(tree) @ np.eye(bag.n_classes_)[tree.classes_]
+        trees.append(_sklearn_tree(tree, leaves, features=features))
+    return assemble(trees, bag.n_features_in_, np.zeros(bag.n_classes_), averaged=True)
+
+
+def from_adaboost(boosted: Any) -> Trees:
+    classes, total = boosted.n_classes_, boosted.estimator_weights_.sum()
+    votes = np.eye(classes) * classes / max(classes - 1, 1) ** 2 / total
+    trees = voting_trees(boosted, votes)
+    return assemble(trees, boosted.n_features_in_, np.zeros(classes), averaged=False)
+
+
+def voting_trees(boosted: Any, votes: np.ndarray) -> list[PlainTree]:
+    """AdaBoost's trees. A leaf holds the row of `votes` for its class, times its tree's weight."""
+    return [
+        _sklearn_tree(tree, votes[_leaves(tree).argmax(axis=1)] * weight)
+        for tree, weight in zip(boosted.estimators_, boosted.estimator_weights_, strict=False)
+    ]
+
+
+def from_gradient_boosting(boosted: Any) -> Trees:
+    scale = 2 if boosted.loss == "exponential" else 1  # which fits half the log-odds
+    start = boosted._raw_predict_init(np.zeros((1, boosted.n_features_in_)))
+    base, first = _margins(start[0] * scale)
+    trees = [
+        _sklearn_tree(tree, _leaves(tree) * boosted.learning_rate * scale, k)
+        for each_round in boosted.estimators_
+        for k, tree in enumerate(each_round, first)
+    ]
+    return assemble(trees, boosted.n_features_in_, base, averaged=False)
+
+
+def from_histogram_boosting(boosted: Any) -> Trees:
+    base, first = _margins(boosted._baseline_prediction[0])
+    trees = [
+        _histogram_tree(tree.nodes, k)
+        for each_round in boosted._predictors
+        for k, tree in enumerate(each_round, first)
+    ]
+    return assemble(trees, boosted.n_features_in_, base, averaged=False)
 
 
 def from_treelite(model: Any, n_classes: int) -> Trees:
-    """Convert a forest (leaves averaged) or a boosted ensemble (leaves summed into margins)."""
-    header = model.get_header_accessor()
-    base = np.array(header.get_field("base_scores"), np.float64)
-    tree_class = np.array(header.get_field("class_id"))
-    if len(base) < n_classes:  # a lone margin: softmax over (0, margin) is its sigmoid
-        base, tree_class = np.append(0.0, base), tree_class + 1
-    trees = [_read_tree(model.get_tree_accessor(i).get_field, k) for i, k in enumerate(tree_class)]
-    return _assemble(
-        trees, model.num_feature, base, bool(header.get_field("average_tree_output")[0])
-    )
-
-
-def _assemble(trees: list[_Tree], n_features: int, base: np.ndarray, averaged: bool) -> Trees:
-    step = _finest_step(trees, base)
-    split_start = _starts([len(tree.feature) for tree in trees])
-    leaf_start = _starts([len(tree.values_per_leaf) for tree in trees])
-    children = [
-        np.where(tree.children >= 0, tree.children + split, tree.children - leaf)
-        for tree, split, leaf in zip(trees, split_start, leaf_start, strict=False)
+    """Convert a forest of probabilities, or an ensemble of margins."""
+    header = model.get_header_accessor().get_field
+    base, first = _margins(np.array(header("base_scores"), np.float64))
+    tree_class = np.array(header("class_id")) + first
+    is_mean = bool(header("average_tree_output")[0])
+    has_margins = header("postprocessor") in ("sigmoid", "softmax")
+    scale = float(header("sigmoid_alpha")[0]) if first else 1.0
+    if is_mean and has_margins:
+        scale /= len(tree_class) / (n_classes - first)
+    trees = [
+        _treelite_tree(model.get_tree_accessor(i).get_field, k, scale)
+        for i, k in enumerate(tree_class)
     ]
-    return Trees(
-        n_features=n_features,
-        link="identity" if averaged else "softmax",
-        unit=step * len(trees) if averaged else step,
-        base=np.rint(base * step).astype(np.int32),
-        split_start=split_start,
-        leaf_start=leaf_start,
-        feature=np.concatenate([tree.feature for tree in trees], dtype=np.int32),
-        threshold=np.concatenate([tree.threshold for tree in trees]),
-        missing_left=np.concatenate([tree.missing_left for tree in trees]),
-        children=np.concatenate(children, dtype=np.int32),
-        value_start=_starts(np.concatenate([tree.values_per_leaf for tree in trees])),
-        value_class=np.concatenate([tree.value_class for tree in trees], dtype=np.int32),
-        value=np.rint(np.concatenate([tree.value for tree in trees]) * step).astype(np.int32),
+    return assemble(trees, model.num_feature, base, averaged=is_mean and not has_margins)
+
+
+def _margins(base: np.ndarray) -> tuple[np.ndarray, int]:
+    """Every class's base, and the first class with trees: softmax(0, x) is the sigmoid of x."""
+    return (np.append(0.0, base), 1) if len(base) == 1 else (base, 0)
+
+
+def _leaves(fitted: Any) -> np.ndarray:
+    return fitted.tree_.value[fitted.tree_.children_left < 0, 0]
+
+
+def _sklearn_tree(
+    fitted: Any, leaves: np.ndarray, first_class: int = 0, features: np.ndarray | None = None
+) -> PlainTree:
+    tree = fitted.tree_
+    return PlainTree.of(
+        np.column_stack([tree.children_left, tree.children_right]),
+        tree.feature if features is None else features[tree.feature.clip(0)],
+        at_most(tree.threshold),
+        tree.missing_go_to_left,
+        leaves,
+        first_class,
     )
 
 
-def _read_tree(field: Any, tree_class: int) -> _Tree:
+def _histogram_tree(nodes: np.ndarray, tree_class: int) -> PlainTree:
+    is_leaf = nodes["is_leaf"].astype(bool)
+    children = np.column_stack([nodes["left"], nodes["right"]]).astype(int)
+    return PlainTree.of(
+        np.where(is_leaf[:, None], -1, children),
+        nodes["feature_idx"],
+        at_most(nodes["num_threshold"]),
+        nodes["missing_go_to_left"],
+        nodes["value"][is_leaf, None],
+        tree_class,
+    )
+
+
+def _treelite_tree(field: Any, tree_class: int, scale: float) -> PlainTree:
     is_leaf = field("cleft") < 0
     if tree_class < 0:  # each leaf holds a value for every class
         begin, end = (
@@ -107,33 +126,11 @@ def _read_tree(field: Any, tree_class: int) -> _Tree:
         leaves = field("leaf_vector")[begin[:, None] + np.arange(end[0] - begin[0])]
     else:
         leaves = field("leaf_value")[is_leaf, None]
-    return _Tree.of(
+    return PlainTree.of(
         np.column_stack([field("cleft"), field("cright")]),
         field("split_index"),
-        _at_most(field("threshold"), strict=field("cmp") == _LESS_THAN),
+        at_most(field("threshold"), strict=field("cmp") == _LESS_THAN),
         field("default_left"),
-        leaves,
+        leaves.astype(np.float64) * scale,
         max(tree_class, 0),
     )
-
-
-def _at_most(threshold: np.ndarray, strict: np.ndarray | bool) -> np.ndarray:
-    """The largest float32 that goes left, so that `<=` on float32 decides as the source does."""
-    narrow = threshold.astype(np.float32)
-    goes_right = np.where(strict, narrow >= threshold, narrow > threshold)
-    return np.where(goes_right, np.nextafter(narrow, np.float32(-np.inf)), narrow)
-
-
-def _finest_step(trees: list[_Tree], base: np.ndarray) -> int:
-    """The largest power of two by which leaves can be scaled with no sum leaving 32 bits."""
-    reach = np.abs(base)
-    for tree in trees:
-        largest = np.zeros_like(reach)
-        np.maximum.at(largest, tree.value_class, np.abs(tree.value))
-        reach += largest
-    room_for_rounding = len(trees) + 1
-    return 2 ** int(np.log2((SUM_LIMIT - room_for_rounding) / max(reach.max(), 1)))
-
-
-def _starts(counts: list[int] | np.ndarray) -> np.ndarray:
-    return np.append(0, np.cumsum(counts)).astype(np.int32)

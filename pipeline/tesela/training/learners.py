@@ -1,51 +1,114 @@
-"""Which library fits which algorithm, and where."""
+"""Which library fits which algorithm, and where. A library is imported only when it is needed."""
 
 import logging
+from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tesela import parameters as of
 from tesela.devices import CPU, INSTALL_RAPIDS, Device, Gpu, blaming, choose_device
 from tesela.errors import DeviceError
-from tesela.parameters import Forest, GaussianNB, Parameters, XGBoost
+from tesela.parameters import Parameters
+from tesela.training.adaboost import fit_adaboost
+from tesela.training.bayes import fit_gaussian_nb, fit_multinomial_nb
+from tesela.training.bernoulli import fit_bernoulli_nb
+from tesela.training.boosting import fit_xgboost, require_cuda
 from tesela.training.forest import fit_forest, node_bytes
+from tesela.training.gradient import fit_gradient_boosting
+from tesela.training.logistic import fit_logistic
 from tesela.training.task import Fit, Task
+from tesela.training.tree import fit_tree
 
 _CUML_START_SECONDS = 8.0  # an estimate; it imports cuDF and loads large libraries
 
 log = logging.getLogger(__name__)
 
 
+class _OnGpu(NamedTuple):
+    require: Callable[[Task], None]  # raises a DeviceError if the task cannot train there
+    least_bytes: Callable[[Task], int]  # roughly what a fit must hold there
+    cpu_seconds: Callable[[Task, Any], float]  # roughly what a fit takes without it
+    start_seconds: float = 0.0
+
+
+class _Learner(NamedTuple):
+    fit: Callable[[Task, Any], Fit]
+    gpu: _OnGpu | None = None
+    averages: bool = False  # features, which makes little sense of codes
+
+
+def _require_cuml(task: Task) -> None:
+    if not find_spec("cuml"):
+        raise DeviceError(f"cuML is not installed. {INSTALL_RAPIDS}")
+    if not np.isfinite(task.features).all():
+        raise DeviceError("some features have missing values, which cuML's forest does not take.")
+    with blaming("cuML is broken", INSTALL_RAPIDS):
+        import_module("cuml.ensemble")
+
+
+def _forest_seconds(task: Task, forest: of.Forest) -> float:
+    samples, features = task.features.shape
+    return samples * forest.trees * forest.features_per_split(features) * 1.5e-6 / task.workers
+
+
+def _xgboost_seconds(task: Task, boosting: of.XGBoost) -> float:
+    samples, features = task.features.shape
+    rounds = boosting.max_trees / 2 if boosting.trees == "auto" else boosting.trees
+    return samples * rounds * task.n_classes * (features + 20) * 4e-9 / task.workers
+
+
+_CUML = _OnGpu(
+    _require_cuml,
+    lambda task: task.features.nbytes + node_bytes(task),
+    _forest_seconds,
+    _CUML_START_SECONDS,
+)
+_XGBOOST = _OnGpu(  # it also holds each class's margin, gradient and Hessian
+    lambda _: require_cuda(),
+    lambda task: task.features.nbytes + 12 * len(task.classes) * task.n_classes,
+    _xgboost_seconds,
+)
+_CUPY = _OnGpu(  # it uploads a few features at a time
+    lambda _: None, lambda task: 32 * len(task.classes), lambda task, _: task.features.size * 5e-8
+)
+_LEARNERS: dict[type[Parameters], _Learner] = {
+    of.Forest: _Learner(fit_forest, _CUML),
+    of.Bagging: _Learner(fit_forest, _CUML),
+    of.Tree: _Learner(fit_tree),
+    of.AdaBoost: _Learner(fit_adaboost),
+    of.GradientBoosting: _Learner(fit_gradient_boosting),
+    of.XGBoost: _Learner(fit_xgboost, _XGBOOST),
+    of.GaussianNB: _Learner(lambda t, p: fit_gaussian_nb(t, **dict(p)), _CUPY, averages=True),
+    of.MultinomialNB: _Learner(lambda t, p: fit_multinomial_nb(t, **dict(p)), averages=True),
+    of.BernoulliNB: _Learner(lambda t, p: fit_bernoulli_nb(t, **dict(p))),
+    of.Logistic: _Learner(fit_logistic, averages=True),
+}
+
+
 def fit_estimator(task: Task, parameters: Parameters) -> Fit:
     """Any failure on a GPU is a DeviceError."""
-    if not isinstance(task.device, Gpu):
-        return _fit(task, parameters)
+    learner = _LEARNERS[type(parameters)]
+    if learner.averages and task.categorical and task.final:
+        log.warning("This algorithm takes a layer's codes for quantities. Trees suit codes better.")
+    if not (learner.gpu and isinstance(task.device, Gpu)):
+        return learner.fit(replace(task, device=CPU), parameters)
     remedy = "Check its memory and driver with `nvidia-smi`, or use --device cpu."
     with blaming("The GPU could not train the model", remedy), task.device.selected():
         task.device.release_memory()
-        return _fit(task, parameters)
-
-
-def _fit(task: Task, parameters: Parameters) -> Fit:
-    """Only the library that is needed gets imported."""
-    match parameters:
-        case Forest():
-            return fit_forest(task, parameters)
-        case XGBoost():
-            from tesela.training.boosting import fit_xgboost
-
-            return fit_xgboost(task, parameters)
-        case GaussianNB():
-            from tesela.training.bayes import fit_gaussian_nb
-
-            return fit_gaussian_nb(task, parameters.smoothing)
+        return learner.fit(task, parameters)
 
 
 def training_device(wish: str, task: Task, parameters: Parameters, fits: int = 1) -> Device:
     """A GPU if it is wanted and has a learner for this algorithm; says why if it has none."""
-    seconds = _seconds_saved(task, parameters, fits)
-    device = choose_device(wish, "Training", seconds, _gpu_bytes(task, parameters))
+    gpu = _LEARNERS[type(parameters)].gpu
+    seconds, size = (
+        (_seconds_saved(gpu, task, parameters, fits), gpu.least_bytes(task)) if gpu else (0, 0)
+    )
+    device = choose_device(wish, "Training", seconds, size)
     if device != CPU and (obstacle := gpu_obstacle(task, parameters)):
         log.warning(f"Training on the CPU: {obstacle} The model can still classify on the GPU.")
         return CPU
@@ -54,44 +117,15 @@ def training_device(wish: str, task: Task, parameters: Parameters, fits: int = 1
 
 def gpu_obstacle(task: Task, parameters: Parameters) -> str | None:
     """Why this task cannot train on a working GPU, and the remedy."""
+    if not (gpu := _LEARNERS[type(parameters)].gpu):
+        return "this algorithm has no GPU learner."
     try:
-        match parameters:
-            case Forest() if not find_spec("cuml"):
-                return f"cuML is not installed. {INSTALL_RAPIDS}"
-            case Forest() if not np.isfinite(task.features).all():
-                return "some features have missing values, which cuML's forest does not take."
-            case Forest():
-                with blaming("cuML is broken", INSTALL_RAPIDS):
-                    import_module("cuml.ensemble")
-            case XGBoost():
-                from tesela.training.boosting import require_cuda
-
-                require_cuda()
+        gpu.require(task)
     except DeviceError as error:
         return str(error)
     return None
 
 
-def _gpu_bytes(task: Task, parameters: Parameters) -> int:
-    """Roughly the least that a fit must hold on the GPU."""
-    match parameters:
-        case Forest():
-            return task.features.nbytes + node_bytes(task)
-        case XGBoost():  # and each class's margin, gradient and Hessian
-            return task.features.nbytes + 12 * len(task.classes) * task.n_classes
-        case GaussianNB():  # it uploads a few features at a time
-            return 32 * len(task.classes)
-
-
-def _seconds_saved(task: Task, parameters: Parameters, fits: int) -> float:
-    """Roughly the most that a GPU could save, from fits timed on a CPU."""
-    samples, features = task.features.shape
-    match parameters:
-        case Forest():
-            work = samples * parameters.trees * parameters.features_per_split(features)
-            return fits * work * 1.5e-6 / task.workers - _CUML_START_SECONDS
-        case XGBoost():
-            work = samples * parameters.trees * task.n_classes * (features + 20)
-            return fits * work * 4e-9 / task.workers
-        case GaussianNB():
-            return fits * samples * features * 5e-8
+def _seconds_saved(gpu: _OnGpu, task: Task, parameters: Parameters, fits: int) -> float:
+    """Roughly the most that a GPU could save."""
+    return fits * gpu.cpu_seconds(task, parameters) - gpu.start_seconds

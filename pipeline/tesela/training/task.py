@@ -1,12 +1,15 @@
 """What a learner is given, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from tesela.devices import CPU, Device
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
+
+Split = tuple[np.ndarray, np.ndarray]  # the rows to train on, and the rows to test on
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,30 @@ class Task:
     seed: int = 0
     workers: int = 1
     device: Device = CPU
+    splits: Callable[[], list[Split]] | None = None  # spatial folds of these rows
+    categorical: tuple[int, ...] = ()  # the features that hold codes
+    final: bool = True  # False in validation, which skips what is only reported
+    present: np.ndarray | None = None  # whether each class of the legend is here; by default all
+
+    @property
+    def sample_weights(self) -> np.ndarray:
+        return np.ones(len(self.classes)) if self.weights is None else self.weights
+
+    def rows(self, rows: np.ndarray) -> "Task":
+        """Some of the samples. Classes keep their numbers, so some may not occur."""
+        weights = None if self.weights is None else self.weights[rows]
+        part = replace(self, features=self.features[rows], classes=self.classes[rows])
+        return replace(part, weights=weights, splits=None, final=False)
+
+    def usable_splits(self) -> list[Split]:
+        """Those that train on two classes or more, each testing only the classes it trains on."""
+        usable = []
+        for train, test in self.splits() if self.splits else ():
+            seen = np.unique(self.classes[train])
+            test = test[np.isin(self.classes[test], seen)]
+            if len(seen) > 1 and len(test):
+                usable.append((train, test))
+        return usable
 
 
 @dataclass(frozen=True)
@@ -25,6 +52,7 @@ class Fit:
     estimator: Trees | Quadratic
     library: str
     device: str  # where it really ran
+    findings: dict[str, float] = field(default_factory=dict)  # such as the out-of-bag error
 
 
 def class_weights(classes: np.ndarray, stands_for: np.ndarray, imbalance: str) -> np.ndarray | None:

@@ -1,0 +1,68 @@
+"""One decision tree, pruned as far as spatial folds say."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tesela.training.assembly import at_most
+from tesela.training.pruning import Grown
+from tesela.training.task import Fit, Task
+
+if TYPE_CHECKING:
+    from tesela.parameters import Tree
+
+_QUINLANS = ("id3", "c4.5")
+_ALPHAS = np.append(0, np.geomspace(1e-6, 0.1, 41))
+_FEWEST_TESTED = 30  # samples
+
+
+def fit_tree(task: Task, parameters: "Tree") -> Fit:
+    grown, findings = _grow(task, parameters)
+    if parameters.prune == "cv":
+        alpha = _best_alpha(grown, task, parameters)
+    else:
+        alpha = 0.0 if parameters.prune == "none" else parameters.prune or 0.0
+    tree = grown.pruned(alpha, task.features.shape[1])
+    library = "tesela" if parameters.criterion in _QUINLANS else "sklearn"
+    return Fit(tree, library, "cpu", findings | {"alpha": alpha})
+
+
+def _best_alpha(whole: Grown, task: Task, parameters: "Tree") -> float:
+    """One tree is grown for each fold, and scored under every alpha at once. The root is kept."""
+    splits = task.usable_splits()
+    if sum(len(test) for _, test in splits) < _FEWEST_TESTED:
+        return 0.0
+    alphas = _ALPHAS[~whole.ends(_ALPHAS)[0] | (_ALPHAS == 0)]
+    losses = sum(
+        _grow(task.rows(train), parameters)[0].losses(task.rows(test), alphas)
+        for train, test in splits
+    )
+    return float(alphas[np.argmin(losses)])
+
+
+def _grow(task: Task, parameters: "Tree") -> tuple[Grown, dict[str, float]]:
+    if parameters.criterion in _QUINLANS:
+        from tesela.training.quinlan import grow
+
+        return grow(task, parameters)
+    from sklearn.tree import DecisionTreeClassifier
+
+    fitted = DecisionTreeClassifier(
+        criterion=parameters.criterion,
+        max_depth=parameters.max_depth,
+        min_samples_leaf=parameters.min_leaf,
+        min_samples_split=parameters.min_split,
+        random_state=task.seed,
+    ).fit(task.features, task.classes, task.weights)
+    tree = fitted.tree_
+    shares = np.zeros((tree.node_count, task.n_classes))
+    shares[:, fitted.classes_] = tree.value[:, 0]
+    return Grown(
+        children=np.column_stack([tree.children_left, tree.children_right]),
+        feature=tree.feature,
+        threshold=at_most(tree.threshold),
+        missing_left=tree.missing_go_to_left.astype(bool),
+        shares=shares,
+        risk=tree.impurity * tree.weighted_n_node_samples / tree.weighted_n_node_samples[0],
+        counted=np.ones(tree.node_count, bool),
+    ), {}
