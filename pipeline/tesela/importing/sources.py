@@ -98,6 +98,7 @@ def _xgboost(fitted: Any) -> tuple[Trees, Any]:
     booster = fitted.get_booster() if isinstance(fitted, BaseEstimator) else fitted
     _refuse(not hasattr(booster, "save_config"), "is no classifier", _TAKEN)
     _refuse(not booster.num_boosted_rounds(), "has no trees", "Train it.")
+    _refuse("c" in (booster.feature_types or ()), *_CATEGORY_SETS)
     learner = json.loads(booster.save_config())["learner"]
     _refuse(learner["gradient_booster"]["name"] == "gblinear", "is linear", "Use booster='gbtree'.")
     _refuse(int(learner["learner_model_param"]["num_target"]) > 1, *_MANY_TARGETS)

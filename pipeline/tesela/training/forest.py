@@ -70,6 +70,7 @@ def _with_cuml(task: Task, parameters: "Forest") -> Fit:
     forest = RandomForestClassifier(
         **_common(task, parameters),
         oob_score=reports,
+        output_type="numpy",
         split_criterion=parameters.criterion,
         # cuML multiplies a share back in float32 and rounds down, which could lose a feature.
         max_features=min((parameters.features_per_split(features) + 0.01) / features, 1.0),

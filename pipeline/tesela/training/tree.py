@@ -19,12 +19,12 @@ _FEWEST_TESTED = 30  # samples
 def fit_tree(task: Task, parameters: "Tree") -> Fit:
     grown, findings = _grow(task, parameters)
     if parameters.prune == "cv":
-        alpha = _best_alpha(grown, task, parameters)
+        alpha = findings["alpha"] = _best_alpha(grown, task, parameters)
     else:
         alpha = 0.0 if parameters.prune == "none" else parameters.prune or 0.0
     tree = grown.pruned(alpha, task.features.shape[1])
     library = "tesela" if parameters.criterion in _QUINLANS else "sklearn"
-    return Fit(tree, library, "cpu", findings | {"alpha": alpha})
+    return Fit(tree, library, "cpu", findings)
 
 
 def _best_alpha(whole: Grown, task: Task, parameters: "Tree") -> float:
