@@ -27,6 +27,7 @@ dependencies:
   - scipy>=1.13
   - shapely>=2.1
   - spyndex>=0.8
+  - threadpoolctl>=3.5
   - treelite>=4.4,<5
   - typer>=0.16
   - xarray>=2025.1
@@ -36,6 +37,7 @@ dependencies:
   - distributed
   - hypothesis
   - ipykernel
+  - lightgbm
   - make
   - matplotlib-base
   - mypy

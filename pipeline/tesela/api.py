@@ -1,7 +1,7 @@
 """Tesela from Python. Keywords are the keys of a config file, listed in `docs/settings.md`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,23 @@ File = str | os.PathLike[str]
 def load_model(path: File) -> Classifier:
     """Read a model file. Nothing in it is run, and its arrays are checked."""
     return Classifier.of(read_model(Path(path).expanduser()))
+
+
+def from_estimator(
+    fitted: Any,
+    bands: Sequence[str] | str | None = None,
+    *,
+    classes: Sequence[Any] | None = None,
+    names: Mapping[Any, str] | None = None,
+    colours: Mapping[Any, str] | None = None,
+) -> Classifier:
+    """Import a tree classifier of scikit-learn, XGBoost, LightGBM or cuML.
+
+    `bands` names its columns in order, and `classes` replaces its labels in order.
+    """
+    from tesela.importing import import_model
+
+    return Classifier.of(import_model(fitted, bands, classes, names, colours))
 
 
 def open_scene(image: Any, **settings: Any) -> "Scene":

@@ -94,6 +94,18 @@ class Classifier(Model):
         with staged([Path(path)]) as (draft,):
             write_model(self, draft)
 
+    def rules(self, levels: int | None = None) -> str:
+        """A single tree's rules as text, down to so many levels."""
+        from tesela.rules import as_text
+
+        return as_text(self, levels)
+
+    def save_rules(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a single tree's rules as text (.txt) or as a picture (.svg)."""
+        from tesela.rules import write_rules
+
+        write_rules(self, Path(path), overwrite)
+
     def __repr__(self) -> str:
         size = f"{len(self.features)} features, {len(self.legend)} classes"
         return f"<Tesela {self.provenance.algorithm} model: {size}>"

@@ -198,7 +198,9 @@ def features(settings: Settings) -> None:
 
 
 @command(
-    app, arguments=("image",), flags=(*LabelSettings.model_fields, "model", *_IMAGE, "workers")
+    app,
+    arguments=("image",),
+    flags=(*LabelSettings.model_fields, "model", "rules", *_IMAGE, "workers", "overwrite"),
 )
 def inspect(settings: Settings) -> None:
     """Show what Tesela sees in an image, labels or a model, and any trouble ahead."""

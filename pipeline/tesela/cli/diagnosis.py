@@ -36,7 +36,7 @@ def examine() -> bool:
     except DeviceError as error:
         print(f"\nNo GPU can be used. {error}\n")
         for name in ALGORITHMS:
-            print(f"  {name:<12} trains and classifies on the CPU")
+            print(f"  {name:<17} trains and classifies on the CPU")
         return True
 
     print(f"\nFound {gpu}, with {(gpu.free_bytes() or 0) >> 20:,} MiB free.")
@@ -44,9 +44,10 @@ def examine() -> bool:
     task, held_out = _trial_task(seed=0), _trial_task(seed=1)
     healthy = True
     for name, parameters in ALGORITHMS.items():
-        fit, trains, training = _try_training(task, held_out, parameters(), gpu)
+        few = parameters.model_validate({"trees": 20} if "trees" in parameters.model_fields else {})
+        fit, trains, training = _try_training(task, held_out, few, gpu)
         classifies, classifying = _try_classifying(fit, held_out.features, gpu)
-        print(f"  {name:<12} {training}\n  {'':<12} {classifying}")
+        print(f"  {name:<17} {training}\n  {'':<17} {classifying}")
         healthy &= trains and classifies
     return healthy
 

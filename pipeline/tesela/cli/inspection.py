@@ -14,11 +14,12 @@ from tesela.assessment.census import take_census
 from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.cli import show
-from tesela.errors import ImageError, TeselaError, some
+from tesela.errors import ImageError, SettingsError, TeselaError, some
 from tesela.features import compute_features
 from tesela.features.variables import variables_of
 from tesela.inputs import open_training_labels
 from tesela.labels.fields import candidate_fields, choose_field
+from tesela.rules.branches import is_one_tree
 from tesela.scene.classmap import ClassMap
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
@@ -30,6 +31,7 @@ _WHOLE_VALUES = 2**23
 _TRIED_BANDS = 30
 _FEW_SAMPLES = 30
 _IMBALANCE = 50
+_SHOWN_LEVELS = 5  # of a tree
 
 
 def inspect(settings: Settings) -> None:
@@ -39,12 +41,14 @@ def inspect(settings: Settings) -> None:
         if settings.image or not (settings.labels or settings.model)
         else None
     )
+    if settings.rules and first and not _is_model(first):
+        raise SettingsError(f"--rules takes a model alone. Leave out {first}.")
     has_model = settings.model and (settings.model.exists() or not settings.trains)
     trouble: list[str] = []
     with gdal_settings():
         if first is None or (len(settings.image) == 1 and _is_model(first)):
             if path := first or settings.model:
-                _model(tesela.load_model(path))
+                _model(tesela.load_model(path), settings)
             if settings.labels:
                 trouble += _features(settings.labels, settings)
         elif scene := _scene_or_none(settings):
@@ -249,7 +253,7 @@ def _model_on(scene: Scene, settings: Settings) -> Iterator[str]:
         print("\nThe model suits this image.")
 
 
-def _model(model: Classifier) -> None:
+def _model(model: Classifier, settings: Settings) -> None:
     made = model.provenance
     print(f"Parameters: {some((f'{key}={value}' for key, value in made.parameters.items()), 20)}")
     print(f"Made with {some(f'{name} {version}' for name, version in made.versions.items())}")
@@ -259,9 +263,18 @@ def _model(model: Classifier) -> None:
             b.name or b.file_tag or n,
             b.role or "",
             len(b.dates) or "",
-            f"{b.low:.4g} to {b.high:.4g}",
+            "unknown" if None in (b.low, b.high) else f"{b.low:.4g} to {b.high:.4g}",
         ]
         for n, b in enumerate(model.bands, 1)
     ]
     show.plain_table(["Band", "Role", "Dates", "Values in training"], rows)
-    show.model(model, Settings.of())
+    if made.samples:
+        show.model(model, Settings.of())
+    else:
+        print(f"\nImported from a {made.algorithm}.")
+        show.class_table(model.legend.classes, {})
+    if settings.rules:
+        model.save_rules(settings.rules, overwrite=settings.overwrite)
+        print(f"Rules: {settings.rules}")
+    elif is_one_tree(model):
+        print(f"\n{model.rules(_SHOWN_LEVELS)}--rules FILE.txt or FILE.svg writes them all.")

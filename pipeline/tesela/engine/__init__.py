@@ -2,17 +2,17 @@
 
 import threading
 from collections.abc import Callable
-from functools import reduce
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tesela.devices import CPU, Device
+from tesela.engine.links import coupled, linked
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 
-_LINK_BATCH = {"cpu": 2**16, "cuda": 2**21}  # scores at a time: a CPU's cache, or few launches
 _PREPARING = threading.Lock()
 
 
@@ -37,8 +37,11 @@ class Engine:
 
     def predict(self, features: np.ndarray, *, probabilities: bool = False) -> Prediction:
         """Classify (features, pixels), as float32. NaN and infinity count as missing."""
+        model, device = self.estimator, self.device
+        if model.link == "one-vs-one":
+            return Prediction(*coupled(self.scores, features, model, device, probabilities))
         best, scores = self.scores(features, keep=probabilities)
-        return Prediction(best, self._link(scores) if probabilities else None)
+        return Prediction(best, linked(scores, model, device) if probabilities else None)
 
     def scores(self, features: np.ndarray, *, keep: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's best class, and its raw (pixels, classes) scores if they are to be kept."""
@@ -47,7 +50,7 @@ class Engine:
         xp, pixels = self.device.xp, features.shape[1]
         kind = np.int32 if isinstance(self.estimator, Trees) else np.float64
         best = xp.empty(pixels, np.uint16)
-        scores = xp.empty((pixels if keep else 0, self.estimator.n_classes), kind)
+        scores = xp.empty((pixels if keep else 0, len(self.estimator.base)), kind)
         if pixels:
             self._prepared()(xp.ascontiguousarray(features, np.float32), best, scores)
         return best, scores
@@ -58,23 +61,9 @@ class Engine:
                 backend = import_module(f"tesela.engine.{self.device.name}")
                 is_trees = isinstance(self.estimator, Trees)
                 scorer = backend.TreeScorer if is_trees else backend.QuadraticScorer
-                self._scorer = scorer(self.estimator)
+                model = self.estimator  # to a kernel, each score is a class
+                self._scorer = scorer(model if is_trees else replace(model, link="softmax"))
             return self._scorer
-
-    def _link(self, scores: np.ndarray) -> np.ndarray:
-        xp = self.device.xp
-        result = xp.empty(scores.shape[::-1], np.float32)
-        size = max(_LINK_BATCH[self.device.name] // len(result), 1024)
-        for start in range(0, len(scores), size):
-            batch = scores[start : start + size].T.astype(np.float64, order="C")
-            batch *= 1 / self.estimator.unit
-            if self.estimator.link == "softmax":
-                batch -= batch.max(axis=0)
-                batch = batch.astype(np.float32)
-                xp.exp(batch, out=batch)
-                batch /= reduce(xp.add, batch)  # sum() would round differently for a lone pixel
-            result[:, start : start + size] = batch
-        return result
 
 
 def gpu_pixel_bytes(estimator: Trees | Quadratic, probabilities: bool) -> int:
@@ -90,7 +79,7 @@ def gpu_pixel_bytes(estimator: Trees | Quadratic, probabilities: bool) -> int:
 def cpu_seconds(estimator: Trees | Quadratic, pixels: int) -> float:
     """Roughly how long one core takes, fitted to the benchmarks."""
     if isinstance(estimator, Quadratic):
-        return pixels * estimator.n_classes * estimator.n_features * 4e-10
+        return pixels * len(estimator.base) * estimator.n_features * 4e-10
     splits_per_tree = len(estimator.feature) / estimator.n_trees
     work = estimator.n_trees * splits_per_tree**0.4 * estimator.n_features**0.6
     return float(pixels * work * 5e-11)

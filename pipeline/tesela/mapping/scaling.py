@@ -62,7 +62,8 @@ def _scaled_as(band: Band, seen: ModelBand) -> Band:
 
 def _fault(scene: Scene, patches: list[Patch], expected: Sequence[ModelBand]) -> str | None:
     """Heights and codes have no say, unless there is nothing else."""
-    everything = list(zip(variables_of(scene.bands), expected, strict=True))
+    pairs = zip(variables_of(scene.bands), expected, strict=True)
+    everything = [(variable, seen) for variable, seen in pairs if seen.median is not None]
     measured = [
         (variable, seen)
         for variable, seen in everything
@@ -84,6 +85,8 @@ def _fault(scene: Scene, patches: list[Patch], expected: Sequence[ModelBand]) ->
 
 
 def _on_another_scale(band: Band, found: np.ndarray, seen: ModelBand) -> bool:
+    if seen.low is None or seen.median is None or seen.high is None:
+        return False
     typical, peak = np.quantile(np.abs(found), [0.5, 0.99])
     middle = abs(seen.median)
     too_dark = peak * _OTHER_SCALE < middle and peak < abs(seen.low) + middle / 100

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -91,9 +91,8 @@ def _read(archive: ZipFile) -> Model:
     require(all(re.fullmatch("#[0-9a-fA-F]{6}", c) for c in colours), "a class has no valid colour")
     shape = _SHAPES[header.shape]
     parts: dict[str, Any] = dict(header.scalars)
-    parts |= {
-        name: _array(archive, name) for name in {f.name for f in fields(shape)} - parts.keys()
-    }
+    needed = {field.name for field in fields(shape) if field.default is MISSING}
+    parts |= {name: _array(archive, name) for name in needed - parts.keys()}
     grids = enumerate(header.training_grids)
     footprints = tuple(Footprint(grid, _array(archive, f"footprint_{i}")) for i, grid in grids)
     return Model(

@@ -21,9 +21,9 @@ class ModelBand:
     file_tag: str | None
     scale: float
     offset: float
-    low: float  # the least, median and greatest scaled values among the samples
-    median: float
-    high: float
+    low: float | None  # the least, median and greatest scaled values among the samples, if known
+    median: float | None
+    high: float | None
     dtype: str = "float32"  # as stored
     scaled_by_user: bool = False
     role: str | None = None

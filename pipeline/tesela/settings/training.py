@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from tesela.parameters import Strict
+from tesela.parameters import ALGORITHMS, Strict
 from tesela.settings.kinds import (
     File,
     Lower,
@@ -16,8 +16,8 @@ class TrainingSettings(Strict):
     scenes: list[dict[str, Any]] = Field(
         default=[], description="Scenes to train on, each with its `image`, `labels` and the like."
     )
-    algorithm: Annotated[Literal["rf", "xgboost", "gaussian-nb"], Lower] = Field(
-        "rf", description="rf, xgboost or gaussian-nb."
+    algorithm: Annotated[Literal[*ALGORITHMS], Lower] = Field(  # type: ignore[valid-type]
+        "rf", description=f"{', '.join(ALGORITHMS)}."
     )
     set: Annotated[dict[str, Any], Pairs] = Field(
         {}, description="A parameter of the algorithm: trees=200"
@@ -39,3 +39,4 @@ class TrainingSettings(Strict):
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="The same seed gives the same result.")
     model: File = Field(default=None, description="The model file.")
+    rules: File = Field(default=None, description="Write a tree's rules here, as .txt or .svg.")

@@ -82,6 +82,7 @@ class _Learner:
         samples, settings = self._samples, self._settings
         seen, classes = np.unique(samples.classes[rows], return_inverse=True)
         weights = class_weights(classes, samples.stands_for[seen], settings.imbalance)
-        return Task(
+        task = Task(
             samples.features[rows], classes, len(seen), weights, settings.seed, self._workers
         )
+        return replace(task, present=np.isin(np.arange(len(samples.legend)), seen))
