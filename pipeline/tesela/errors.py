@@ -1,11 +1,19 @@
 """Every error that a user can cause. Each message gives the cause, the value and the remedy."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+from tesela.redaction import redact_chain
 
 
 class TeselaError(Exception):
     """A mistake in what Tesela was given, as opposed to a bug in Tesela."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        redact_chain(self)
+        redact_chain(sys.exception())  # which becomes this one's context
 
 
 class SettingsError(TeselaError, ValueError):

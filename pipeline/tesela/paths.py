@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from tesela.redaction import HIDDEN, redacted
+
 _PATH = re.compile(
     r"""(?<!\S)(?:
         (?:\w+://|/vsi)\S+?                      # a URL
@@ -15,9 +17,9 @@ _PATH = re.compile(
 
 def file_name(path: str) -> str:
     """No folder, query, user or password. Of a database connection, only its kind."""
-    if connection := re.match(r"(\w{2,}):(?!//)[^?]*[=@]", path):
+    if connection := re.match(r"(\w{2,}):(?!/)[^?]*[=@]", path):
         return connection[1]
-    bare = re.sub(r"://[^/]*@", "://", path.partition("?")[0])
+    bare = redacted(path).partition("?")[0].replace(f"{HIDDEN}@", "")
     return re.split(r"[/\\]", bare.rstrip("/\\"))[-1]
 
 
@@ -25,4 +27,4 @@ def without_folders(note: str, paths: Iterable[str]) -> str:
     """Shorten these paths, and whatever else looks like one."""
     for path in sorted(paths, key=len, reverse=True):
         note = note.replace(path, file_name(path))
-    return _PATH.sub(lambda found: file_name(found[0]), note)
+    return _PATH.sub(lambda found: file_name(found[0]), redacted(note))

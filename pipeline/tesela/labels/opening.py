@@ -13,6 +13,7 @@ from tesela.labels.raster import RasterLabels
 from tesela.labels.styling import apply_legend
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import Grid, parse_crs
+from tesela.scene.remote import http_settings
 
 
 def open_labels(
@@ -57,7 +58,8 @@ def is_raster(path: str) -> bool:
     if suffix in (".tif", ".tiff", *TABLES, *KML, *PARQUET):  # GDAL would read points as a grid
         return suffix.startswith(".tif")
     try:
-        rasterio.open(path).close()
+        with http_settings(path):
+            rasterio.open(path).close()
     except RasterioIOError:
         return False
     return True

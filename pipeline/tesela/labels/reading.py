@@ -25,6 +25,7 @@ from tesela.labels.formats import (
 )
 from tesela.labels.kml import read_kml
 from tesela.labels.sheets import read_sheet
+from tesela.redaction import note_signature
 
 _ZIPPED = (".shp", ".gpkg", ".gdb", ".geojson", ".fgb", ".tab")
 
@@ -36,6 +37,7 @@ def read_features(
 
     A row without coordinates has no geometry, and a file without a CRS gives none.
     """
+    note_signature(path)
     suffix = suffix_of(path)
     if layer and suffix in (*TABLES, *PARQUET) and suffix not in WORKBOOKS:
         raise LabelError(f"{path} has no layers, so it has no '{layer}'. Leave the layer out.")
@@ -71,7 +73,7 @@ def _read_with_gdal(path: str, layer: str | None) -> geopandas.GeoDataFrame:
         with warnings.catch_warnings(action="ignore"):  # about what is repaired and counted later
             layers = _layers(path)
             source, name = layers[choose_layer(layers, layer, path)]
-            return geopandas.read_file(source, layer=name, on_invalid="fix")
+            return pyogrio.read_dataframe(source, layer=name, on_invalid="fix")
     except (DataSourceError, DataLayerError, UnicodeError) as error:
         reason = str(error).removeprefix(f"{path}: ").partition("; It might help")[0]
         raise LabelError(f"Cannot read {path}: {reason}") from None

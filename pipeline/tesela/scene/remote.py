@@ -1,6 +1,5 @@
 """Files on servers: try again after a passing fault, and keep signatures out of messages."""
 
-import logging
 import re
 import time
 from contextlib import AbstractContextManager, nullcontext
@@ -8,28 +7,24 @@ from contextlib import AbstractContextManager, nullcontext
 import rasterio
 
 from tesela.errors import ImageError
+from tesela.redaction import note_signature
 
 _RETRIES = 4
 _FIRST_DELAY = 0.5  # seconds; it doubles
 _TIMEOUT = 60
 _PASSING = (429, 500, 502, 503, 504)
 _REMOTE = re.compile(r"\b(https?|ftp|s3|gs|az)://|/vsi(curl|s3|gs|az)")
-_SECRETS = re.compile(r"(?<=://)[^/\s@]*@|\?[^\s'\"]*=[^\s'\"]*")
 
 
 def is_remote(path: str) -> bool:
     return bool(_REMOTE.search(path))
 
 
-def redacted(text: str) -> str:
-    """Without the passwords and query strings of any URLs."""
-    return _SECRETS.sub("", text)
-
-
 def http_settings(path: str) -> AbstractContextManager[object]:
     """GDAL's settings belong to a thread, so every read sets them."""
     if not is_remote(path):
         return nullcontext()
+    note_signature(path)
     return rasterio.Env(
         GDAL_HTTP_MAX_RETRY=_RETRIES,
         GDAL_HTTP_RETRY_DELAY=_FIRST_DELAY,
@@ -51,17 +46,6 @@ def fetch(url: str, most: int, retries: int = _RETRIES) -> bytes:
     except (OSError, ValueError, HTTPException) as error:
         if not retries or getattr(error, "code", None) not in _PASSING:
             reason = error if isinstance(error, OSError) else "no valid address or reply"
-            raise ImageError(
-                redacted(f"Cannot fetch {url} ({reason}). Check the address.")
-            ) from None
+            raise ImageError(f"Cannot fetch {url} ({reason}). Check the address.") from None
     time.sleep(_FIRST_DELAY * 2 ** (_RETRIES - retries))
     return fetch(url, most, retries - 1)
-
-
-def _redact(record: logging.LogRecord) -> bool:
-    record.msg, record.args = redacted(record.getMessage()), None
-    return True
-
-
-for _name in ("rasterio._env", "rasterio._err"):  # GDAL names the URL whenever it tries again
-    logging.getLogger(_name).addFilter(_redact)
