@@ -6,27 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from tesela import limits
 from tesela.errors import SettingsError
 from tesela.parameters import tidy_key
+from tesela.redaction import HIDDEN
 from tesela.settings import Settings
 from tesela.settings.kinds import Trait, as_mapping
+from tesela.yaml_file import read_yaml
 
-_NOT_A_PLAIN_PATH = re.compile(r"[\w+]{2,}:")  # a URL, or a GDAL name such as NETCDF:"a.nc":red
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would quietly keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if (name := tidy_key(key.value)) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"'{name}' is given twice", key.start_mark)
-            seen.add(name)
-        return super().construct_mapping(node, deep)
+# A URL, or a GDAL name such as NETCDF:"a.nc":red
+_NOT_A_PLAIN_PATH = re.compile(r"[\w+]{2,}:|/vsi")
 
 
 def load_settings(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Settings:
@@ -49,17 +37,7 @@ def load_settings(path: str | os.PathLike[str], overrides: Mapping[str, Any]) ->
 
 def _read(path: Path) -> dict[str, Any]:
     """The file's keys and values, with its paths taken as relative to the file."""
-    try:
-        if path.stat().st_size > limits.CONFIG_BYTES:
-            raise SettingsError(
-                f"{path} is over {limits.CONFIG_BYTES:,} bytes, so it is no config."
-            )
-        with path.open("rb") as file:
-            content = yaml.load(file, _Loader)
-    except OSError as error:
-        raise SettingsError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    content = read_yaml(path)
     if not isinstance(content, dict):
         raise SettingsError(f"{path} must hold lines of the form 'key: value'.")
     return _tidy(content, path)
@@ -79,6 +57,10 @@ def _tidy(content: dict[Any, Any], path: Path) -> dict[str, Any]:
 def _beside(config: Path, value: Any) -> Any:
     if isinstance(value, list):
         return [_beside(config, item) if isinstance(item, str) else item for item in value]
+    if isinstance(value, str) and HIDDEN in value:
+        raise SettingsError(
+            f"In {config}, {value} lacks its signature or password. Put that in place of {HIDDEN}."
+        )
     if not isinstance(value, str) or _NOT_A_PLAIN_PATH.match(value):
         return value
     return os.path.normpath(config.parent.resolve() / os.path.expanduser(value))

@@ -11,6 +11,7 @@ from tesela import limits
 from tesela.errors import LabelError, SettingsError, nearest
 
 LOWEST_CODE, HIGHEST_CODE = -(2**31), 2**31 - 1
+REGRESSION_HINT = "To predict a quantity, train with --task regression."
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def require_codes(values: np.ndarray, where: str) -> None:
     if unfit.any():
         raise LabelError(
             f"{where} holds {values[unfit][0]:g}, which cannot be a class. "
-            "Classes are text, or whole numbers that fit in 32 bits."
+            f"Classes are text, or whole numbers that fit in 32 bits. {REGRESSION_HINT}"
         )
     require_few_classes(len(values), where)
 
@@ -136,5 +137,6 @@ def require_few_classes(found: int, where: str) -> None:
     if found > limits.CLASSES:
         raise LabelError(
             f"{where} holds over {limits.CLASSES:,} different values, the most classes that "
-            "Tesela takes. It looks like a measurement or an identifier rather than a class."
+            "Tesela takes. It looks like a measurement or an identifier rather than a class. "
+            + REGRESSION_HINT
         )

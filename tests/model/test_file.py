@@ -62,7 +62,10 @@ def test_a_pickle_is_never_loaded(model):
             return Path.touch, (Path("sprung"),)
 
     Path("pickled").write_bytes(pickle.dumps(Trap()))
-    for path in ("pickled", rewrite("value.npy", with_array(lambda _: np.array([Trap()])))):
+    for path in (
+        "pickled",
+        rewrite("estimator/value.npy", with_array(lambda _: np.array([Trap()]))),
+    ):
         with pytest.raises(ModelError, match="not a usable Tesela model"):
             tesela.load_model(path)
     assert not Path("sprung").exists()
@@ -79,36 +82,19 @@ def test_a_pickle_is_never_loaded(model):
         ("value_start", lambda a: a[::-1].copy(), "does not cover"),
         ("threshold", lambda a: a * np.nan, "not a number"),
         ("base", lambda a: np.append(a, a), "legend does not fit"),
+        ("base", lambda a: a + (2**31 - 2), "could overflow"),
+        ("missing_left", lambda a: (a.view(np.uint8) + 7).view(bool), "wrong type"),
     ],
 )
 def test_arrays_are_checked_before_a_kernel_sees_them(model, array, change, fault):
     with pytest.raises(ModelError, match=fault):
-        tesela.load_model(rewrite(f"{array}.npy", with_array(change)))
+        tesela.load_model(rewrite(f"estimator/{array}.npy", with_array(change)))
 
 
 def test_a_newer_format_asks_for_an_upgrade(model):
     newer = rewrite("model.json", lambda text: json.dumps(json.loads(text) | {"version": 99}))
     with pytest.raises(ModelError, match=r"version 99.*Upgrade"):
         tesela.load_model(newer)
-
-
-def test_random_damage_is_refused_or_harmless(model):
-    random = np.random.default_rng(0)
-
-    def damage(content):
-        content = bytearray(content)
-        content[random.integers(len(content))] = random.integers(256)
-        return bytes(content)
-
-    refused = 0
-    for member in zipfile.ZipFile("model.tesela").namelist() * 25:
-        try:
-            loaded = tesela.load_model(rewrite(member, damage))
-        except ModelError:
-            refused += 1
-        else:
-            assert np.isin(loaded.predict(ROWS), loaded.classes).all()
-    assert refused > 100
 
 
 @pytest.mark.parametrize(

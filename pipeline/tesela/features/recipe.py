@@ -1,10 +1,11 @@
 """Which features a model sees, as plain data."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 
 from tesela import limits
+from tesela.errors import SettingsError
 from tesela.features.expression import names_in, parse
 from tesela.model.checks import require
 
@@ -19,6 +20,7 @@ FAMILIES = {  # each kind of feature, and what is computed together
 }
 _WINDOWS = {"context": limits.WINDOW, "texture": limits.TEXTURE_WINDOW, "terrain": 3}
 _MOST_DAYS = 10**6
+_SMALLEST_TILE = 64  # pixels a side
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,17 @@ class Recipe:
         for formula in reversed(self.formulas):
             layers.update(formula.layers if formula.name in layers else ())
         return layers
+
+    def require_room(self, dates: Mapping[str, Sized]) -> None:
+        """Tiles shrink to fit the memory, but only so far. `dates` are those of each layer."""
+        planes = sum(len(dates[formula.name]) or 1 for formula in self.formulas)
+        needed = 4 * planes * (_SMALLEST_TILE + 2 * self.radius) ** 2
+        if needed > limits.FORMULA_BYTES:
+            raise SettingsError(
+                f"{len(self.formulas)} indices and expressions, on every date and with windows of "
+                f"{2 * self.radius + 1} pixels, need {needed >> 20:,} MiB for the smallest tile, "
+                f"and the most is {limits.FORMULA_BYTES >> 20:,}. Use fewer, or smaller windows."
+            )
 
     def check(self, dates: Sequence[int]) -> None:
         """Require what computing relies on, given how many dates each input has."""

@@ -7,7 +7,7 @@ import pandas as pd
 from tesela.errors import LabelError, some
 from tesela.labels.columns import as_keys, as_numbers, as_text, may_be_classes, repeats, twins
 from tesela.labels.fields import CLASS_WORDS
-from tesela.legend import LandClass, Legend, require_codes, require_few_classes
+from tesela.legend import REGRESSION_HINT, LandClass, Legend, require_codes, require_few_classes
 
 _STRAY_SHARE = 0.05
 _NAME_WORDS = re.compile(r"name|nom|desc|info", re.I)
@@ -29,7 +29,11 @@ def read_classes(
         text, keys = as_text(table[field]), as_keys(table[field])
         words = text[text.notna() & pd.to_numeric(text, errors="coerce").isna()]
         is_stray = not may_mix and len(words) <= _STRAY_SHARE * text.count()
-        if is_stray or words.str.fullmatch(r"\d+,\d+").all():
+        if words.str.fullmatch(r"-?\d+,\d+").all() and len(words):
+            raise LabelError(
+                f"{where} holds {some(words.unique())}, which cannot be classes. {REGRESSION_HINT}"
+            )
+        if is_stray or words.empty:
             raise LabelError(f"{where} holds codes, but also {some(words.unique())}. Correct that.")
         require_few_classes(keys.nunique(), where)
         codes = keys.map({key: code for code, key in enumerate(sorted(keys.dropna().unique()), 1)})

@@ -10,6 +10,11 @@ def require(holds: bool | np.bool_, fault: str) -> None:
         raise ModelError(fault)
 
 
+def require_at_most(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise ModelError(f"it has {count:,} {things}, and the most is {most:,}")
+
+
 def require_array(name: str, array: object, dtype: type, shape: tuple[int | None, ...]) -> None:
     """Require a C-ordered array of this type and shape, where None stands for any length."""
     require(

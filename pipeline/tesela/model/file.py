@@ -1,106 +1,71 @@
-"""The model file: a zip of one JSON header and `.npy` arrays. It holds no pickle."""
+"""The model file: the fields of a `Model`, checked on loading. See `docs/model-file.md`."""
 
-import json
-import re
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from typing import Any
 
-import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-from tesela import limits
 from tesela.errors import ModelError
-from tesela.features.recipe import Recipe
-from tesela.legend import Legend
+from tesela.model.archive import read_archive, write_archive
 from tesela.model.checks import require
-from tesela.model.history import Footprint, Provenance, TrainingGrid
-from tesela.model.model import Model, ModelBand
-from tesela.model.quadratic import Quadratic
-from tesela.model.trees import Trees
+from tesela.model.model import Model
+from tesela.model.soundness import require_sound
 
-FORMAT_VERSION = 1
-
-_HEADER = "model.json"
-_SHAPES: dict[str, type[Trees | Quadratic]] = {"trees": Trees, "quadratic": Quadratic}
+FORMAT, FORMAT_VERSION = "tesela-model", 1
 
 
-class _Header(BaseModel):
-    format: Literal["tesela-model"] = "tesela-model"
-    version: int = FORMAT_VERSION
-    bands: tuple[ModelBand, ...]
-    recipe: Recipe | None = None
-    legend: Legend
-    shape: Literal["trees", "quadratic"]
-    scalars: dict[str, int | str]  # the estimator's fields that are not arrays
-    provenance: Provenance
-    training_grids: tuple[TrainingGrid, ...]
+class _Content(BaseModel):
+    """A part that this release does not know may change the result, so it is refused."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid", defer_build=True)
+
+    model: Model
 
 
 def write_model(model: Model, path: Path) -> None:
     """The same model always gives the same bytes."""
-    parts = {field.name: getattr(model.estimator, field.name) for field in fields(model.estimator)}
-    arrays = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
-    require(
-        sum(array.nbytes for array in arrays.values()) < limits.MODEL_BYTES - limits.HEADER_BYTES,
-        f"The model is over {limits.MODEL_BYTES >> 30} GiB. Use fewer or shallower trees.",
-    )
-    header = _Header(
-        bands=model.bands,
-        recipe=model.recipe,
-        legend=model.legend,
-        shape="trees" if isinstance(model.estimator, Trees) else "quadratic",
-        scalars={name: part for name, part in parts.items() if name not in arrays},
-        provenance=model.provenance,
-        training_grids=tuple(each.grid for each in model.footprints),
-    )
-    arrays |= {f"footprint_{i}": each.gaps for i, each in enumerate(model.footprints)}
-    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(ZipInfo(_HEADER), header.model_dump_json(indent=1), ZIP_DEFLATED)
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+    try:
+        require_sound(model)
+        parts = {field.name: getattr(model, field.name) for field in fields(Model)}
+        write_archive({"format": FORMAT, "version": FORMAT_VERSION, **parts}, path)
+    except ModelError as error:
+        raise ModelError(
+            f"The model cannot be saved: {error}. Use fewer or shallower trees, or fewer samples."
+        ) from None
 
 
 def read_model(path: Path) -> Model:
     try:
-        with ZipFile(path) as archive:
-            return _read(archive)
-    except OSError as error:
-        raise ModelError(f"Cannot read the model {path}: {error.strerror or error}.") from None
-    except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise ModelError(f"{path} is not a usable Tesela model: '{place}' is wrong.") from None
-    except Exception as error:  # zipfile, zlib, json and NumPy each fail in several ways
-        raise ModelError(f"{path} is not a usable Tesela model: {error}.") from None
+        model = _Content(model=_parts(read_archive(path))).model
+        require_sound(model)
+        return model
+    except Exception as error:  # zipfile, zlib, JSON and NumPy each fail in several ways
+        if isinstance(error, OSError):
+            raise ModelError(f"Cannot read the model {path}: {error.strerror or error}.") from None
+        reason = _explain(error) if isinstance(error, ValidationError) else str(error)
+        raise ModelError(
+            f"{path} is not a usable Tesela model: {reason.rstrip('.') or 'it is damaged':.300}."
+        ) from None
 
 
-def _read(archive: ZipFile) -> Model:
-    size = sum(member.file_size for member in archive.infolist())
-    require(size <= limits.MODEL_BYTES, f"it unpacks to {size:,} bytes")
-    require(archive.getinfo(_HEADER).file_size <= limits.HEADER_BYTES, "its header is too long")
-    content = json.loads(archive.read(_HEADER))
+def _parts(header: Any) -> Any:
+    require(isinstance(header, dict) and header.pop("format", None) == FORMAT, "it is another file")
+    version = header.pop("version", None)
     require(
-        content["version"] == FORMAT_VERSION,
-        f"its format is version {content['version']}, and this release reads version "
+        version == FORMAT_VERSION,
+        f"its format is version {version!r:.20}, and this release reads version "
         f"{FORMAT_VERSION}. Upgrade Tesela",
     )
-    header = _Header.model_validate(content)
-    colours = (entry.colour or "" for entry in header.legend.classes)
-    require(all(re.fullmatch("#[0-9a-fA-F]{6}", c) for c in colours), "a class has no valid colour")
-    shape = _SHAPES[header.shape]
-    parts: dict[str, Any] = dict(header.scalars)
-    parts |= {
-        name: _array(archive, name) for name in {f.name for f in fields(shape)} - parts.keys()
-    }
-    grids = enumerate(header.training_grids)
-    footprints = tuple(Footprint(grid, _array(archive, f"footprint_{i}")) for i, grid in grids)
-    return Model(
-        header.bands, header.legend, shape(**parts), header.provenance, footprints, header.recipe
-    )
+    return header
 
 
-def _array(archive: ZipFile, name: str) -> np.ndarray:
-    with archive.open(f"{name}.npy") as member:
-        return np.asarray(np.lib.format.read_array(member, allow_pickle=False))
+def _explain(error: ValidationError) -> str:
+    """The estimator is tried as each shape in turn. Only the right one gets to its own checks."""
+    faults = error.errors(include_url=False, include_input=False, include_context=False)
+    if checked := next((fault for fault in faults if fault["type"] == "value_error"), None):
+        return checked["msg"].removeprefix("Value error, ")
+    place = ".".join(map(str, faults[0]["loc"][1:]))
+    if all(fault["type"] == "unexpected_keyword_argument" for fault in faults):
+        return f"'{place}' is unknown to this release. Upgrade Tesela"
+    return f"'{place}' is wrong"

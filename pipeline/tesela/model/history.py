@@ -1,9 +1,9 @@
 """How and where a model was made. Its maps carry this too."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from pydantic import JsonValue
 
 from tesela.model.checks import require, require_array
 
@@ -36,11 +36,15 @@ class Signatures:
     classes: tuple[str, ...]
     quartiles: tuple[tuple[tuple[float, float, float], ...], ...]  # by class, then band
 
+    def __post_init__(self) -> None:
+        widths = [len(row) for row in self.quartiles]
+        require(widths == [len(self.bands)] * len(self.classes), "its signatures are wrong")
+
 
 @dataclass(frozen=True)
 class Provenance:
     algorithm: str
-    parameters: dict[str, Any]
+    parameters: dict[str, JsonValue]
     imbalance: str
     seed: int
     device: str  # where the fit really ran
@@ -50,6 +54,12 @@ class Provenance:
     validation: Validation | None = None
     signatures: Signatures | None = None
     features: tuple[str, ...] = ()
+
+    def fits(self, classes: int) -> bool:
+        """Whether it can be shown beside a legend of so many classes."""
+        scores = (self.validation.spatial, self.validation.random) if self.validation else ()
+        lists = (self.samples, self.labelled, *(each.f1 for each in scores))
+        return self.device in ("cpu", "cuda") and all(len(each) == classes for each in lists)
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,10 @@ class Footprint:
 
     def __post_init__(self) -> None:
         require_array("footprint", self.gaps, np.int64, (None,))
-        require(self.grid.width > 0, "its training grid has no width")
+        require(0 < self.grid.width < 2**31, "its training grid has no width")
+        require(np.isfinite(self.grid.transform).all(), "its training grid has no place")
+        is_sorted = self.gaps.min(initial=0) >= 0
+        require(is_sorted and self.gaps.sum(dtype=float) < 2**62, "a training pixel has no place")
 
     @classmethod
     def of(cls, grid: TrainingGrid, rows: np.ndarray, columns: np.ndarray) -> "Footprint":

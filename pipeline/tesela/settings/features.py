@@ -2,20 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from tesela import limits
 from tesela.parameters import Strict
-from tesela.settings.kinds import Commas, File, Lower, Pairs, Words
+from tesela.settings.kinds import Commas, File, Lower, Odd, Pairs, Words
 
-
-def _odd(size: int) -> int:
-    if size % 2 == 0:
-        raise ValueError("A window is centred on its pixel, so its side is odd")
-    return size
-
-
-Window = Annotated[int, Field(ge=3, le=limits.WINDOW), AfterValidator(_odd)]
+Window = Annotated[int, Field(ge=3, le=limits.WINDOW), Odd]
 Measure = Annotated[
     Literal["contrast", "dissimilarity", "homogeneity", "correlation", "asm", "entropy"], Lower
 ]

@@ -6,7 +6,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from tesela.errors import SettingsError
 from tesela.parameters import lower_case
@@ -27,6 +27,12 @@ def _listed(value: Any) -> Any:
 
 def comma_separated(value: Any) -> Any:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else _listed(value)
+
+
+def _odd(side: int) -> int:
+    if side % 2 == 0:
+        raise ValueError("A window is centred on its pixel, so its side must be odd")
+    return side
 
 
 def as_mapping(value: Any) -> Any:
@@ -63,6 +69,7 @@ _PATH, _LISTED = BeforeValidator(_path), BeforeValidator(_listed)
 Lower = BeforeValidator(lower_case)
 Pairs = BeforeValidator(as_mapping)
 Commas = BeforeValidator(comma_separated)
+Odd = AfterValidator(_odd)
 
 File = Annotated[Path | None, _PATH, Trait.PATH]
 Source = Annotated[str | None, _PATH, Trait.PATH]  # text, since GDAL also opens what is no file

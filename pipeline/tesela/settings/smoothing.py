@@ -2,18 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
+from tesela import limits
 from tesela.parameters import Strict
+from tesela.settings.kinds import Odd
 
-
-def _odd(side: int) -> int:
-    if side % 2 == 0:
-        raise ValueError("A window's side must be odd, so that it has a centre")
-    return side
-
-
-Side = Annotated[int, Field(ge=1, le=101), AfterValidator(_odd)]
+Side = Annotated[int, Field(ge=1, le=limits.SMOOTHING_WINDOW), Odd]
 
 
 class SmoothingSettings(Strict):
