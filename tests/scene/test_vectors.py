@@ -73,7 +73,7 @@ def test_distance_is_in_metres_over_the_ground(crs, transform):
         ("soils.gpkg:kinds", "Did you mean 'kind'"),
         ("far.gpkg", "does not overlap"),
         ("absent.gpkg:kind", "Cannot read absent.gpkg"),
-        ("soils.gpkg|layername=roads:kind", "has the layers soils"),
+        ("soils.gpkg|layername=roads:kind", "no layer 'roads'. Choose from: soils"),
     ],
 )
 def test_faulty_layers(burn, fault):

@@ -2,31 +2,34 @@
 
 import base64
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from affine import Affine
-from pydantic import BaseModel
-from rasterio._err import CPLE_BaseError
+from pydantic import BaseModel, Field, NonNegativeInt
 from rasterio.crs import CRS
-from rasterio.warp import transform
+from rasterio.errors import CRSError
 
 from tesela import limits
 from tesela.errors import ImageError
+from tesela.model.checks import require
 from tesela.model.history import Footprint, Provenance, TrainingGrid
 from tesela.model.model import Model
-from tesela.scene.grid import Grid, moved
+from tesela.scene.grid import Grid
+from tesela.scene.locating import locate_if_possible, pixels_at
 from tesela.scene.rasters import open_raster
 
 DOMAIN = "TESELA"  # of GDAL's metadata; one of our own keeps long tags out of users' sight
 _MOST_SUBDIVISIONS = 4
+_BATCH = 2**16  # training pixels placed at a time
 
 
 class _Record(BaseModel):
     classes: list[str]
     provenance: Provenance
-    grids: list[TrainingGrid]
-    pixels: list[int]  # how many of the packed pixels are on each
+    grids: list[TrainingGrid] = Field(max_length=limits.SCENES)
+    pixels: list[NonNegativeInt]  # how many of the packed pixels are on each
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,11 @@ def read_origin(path: str) -> Origin | None:
         return None
     try:
         record = _Record.model_validate_json(tags["MODEL"])
+        require(record.provenance.fits(len(record.classes)), "provenance")
+        require((count := sum(record.pixels)) <= limits.SAMPLES, "pixels")
         packed = base64.b64decode(tags["TRAINED_ON"])
-        gaps = np.frombuffer(zlib.decompressobj().decompress(packed, limits.FOOTPRINT_BYTES), "<i8")
+        gaps = np.frombuffer(zlib.decompressobj().decompress(packed, 8 * count + 8), "<i8")
+        require(len(gaps) == count, "pixels")
         parts = zip(record.grids, np.split(gaps, np.cumsum(record.pixels, dtype=int)), strict=False)
         return Origin(record.classes, record.provenance, [Footprint(*part) for part in parts])
     except (KeyError, ValueError, zlib.error):
@@ -71,26 +77,31 @@ def read_origin(path: str) -> Origin | None:
 
 def trained_pixels(origin: Origin | None, grid: Grid) -> np.ndarray:
     """The sorted, flat indices of a grid's pixels that lie where the model was trained."""
-    parts = [_on_grid(each, grid) for each in origin.footprints if len(each.gaps)] if origin else []
+    footprints = [each for each in origin.footprints if len(each.gaps)] if origin else []
+    parts = [part for each in footprints for part in _on_grid(each, grid)]
     return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
 
 
-def _on_grid(footprint: Footprint, grid: Grid) -> np.ndarray:
+def _on_grid(footprint: Footprint, grid: Grid) -> Iterator[np.ndarray]:
     """A pixel is cut into parts where the grid's are smaller."""
-    (rows, columns), own = footprint.pixels, footprint.grid
+    (rows, columns), own = footprint.pixels, _grid_of(footprint.grid)
+    parts = _subdivisions(own, rows[0], columns[0], grid)
+    right, down = (np.indices((parts, parts)).reshape(2, -1, 1) + 0.5) / parts
+    for batch in (slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH)):
+        x, y = (columns[batch] + right).ravel(), (rows[batch] + down).ravel()
+        _, row, column = pixels_at(own, x, y, grid)
+        yield np.unique(row * grid.width + column)
 
-    def on_grid(column: np.ndarray, row: np.ndarray) -> np.ndarray:
-        x, y = moved(Affine(*own.transform), column.ravel(), row.ravel())
-        if own.crs and grid.crs and CRS.from_wkt(own.crs) != grid.crs:
-            x, y = np.array(transform(own.crs, grid.crs, x, y))
-        return np.array(moved(~grid.transform, x, y))
 
+def _subdivisions(own: Grid, row: int, column: int, grid: Grid) -> int:
+    x, y = locate_if_possible(own, column + np.arange(2), np.full(2, row), grid)
+    side = np.nan_to_num(np.hypot(x[1] - x[0], y[1] - y[0]))
+    return int(np.clip(np.ceil(side - 0.01), 1, _MOST_SUBDIVISIONS))
+
+
+def _grid_of(own: TrainingGrid) -> Grid:
     try:
-        side = np.hypot(*np.diff(on_grid(columns[0] + np.arange(2), rows[[0, 0]])).ravel())
-        parts = int(np.clip(np.ceil(np.nan_to_num(side) - 0.01), 1, _MOST_SUBDIVISIONS))
-        right, down = (np.indices((parts, parts)).reshape(2, -1, 1) + 0.5) / parts
-        x, y = on_grid(columns + right, rows + down)
-    except CPLE_BaseError:  # they lie beyond the reach of this grid's projection
-        return np.empty(0, np.int64)
-    inside = (x >= 0) & (x < grid.width) & (y >= 0) & (y < grid.height)
-    return np.asarray(y[inside].astype(np.int64) * grid.width + x[inside].astype(np.int64))
+        crs = CRS.from_wkt(own.crs) if own.crs else None
+    except CRSError:
+        raise ImageError(f"A CRS in the map's {DOMAIN} metadata is damaged.") from None
+    return Grid(crs, Affine(*own.transform), 1, own.width)

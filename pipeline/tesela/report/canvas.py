@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-import pyproj
 from affine import Affine
 from rasterio.windows import Window
 
 from tesela.budget import Budget
 from tesela.scene.files import RasterFile
-from tesela.scene.grid import Grid, moved
+from tesela.scene.grid import Grid
+from tesela.scene.locating import pixels_at
 from tesela.scene.rasters import open_raster
 from tesela.scene.scene import Scene
 from tesela.tiles import run_tiles
@@ -44,7 +44,8 @@ def stored_values(
     overviews: bool,
 ) -> np.ndarray:
     """(bands, ...) of a scene under (2, ...) rows and columns of any grid; NaN for no data."""
-    spots, rows, columns = _pixels_under(grid, pixels.reshape(2, -1), scene.grid)
+    y, x = pixels.reshape(2, -1) + 0.5
+    spots, rows, columns = pixels_at(grid, x, y, scene.grid)
     seen = np.full((len(bands), pixels[0].size), np.nan)
     if not len(spots):
         return seen.reshape(len(bands), *pixels.shape[1:])
@@ -73,20 +74,6 @@ def stored_values(
     order = np.argsort(tile, kind="stable")
     run_tiles(read, np.split(order, np.flatnonzero(np.diff(tile[order])) + 1), budget)
     return seen.reshape(len(bands), *pixels.shape[1:])
-
-
-def _pixels_under(own: Grid, pixels: np.ndarray, grid: Grid) -> tuple[np.ndarray, ...]:
-    """Which of these pixels lie on another grid, and their rows and columns there."""
-    x, y = moved(own.transform, pixels[1] + 0.5, pixels[0] + 0.5)
-    if own.crs and grid.crs and own.crs != grid.crs:
-        try:
-            x, y = pyproj.Transformer.from_crs(own.crs, grid.crs, always_xy=True).transform(x, y)
-        except pyproj.exceptions.ProjError:  # one of them is not on the Earth
-            x, y = x[:0], y[:0]
-    with np.errstate(invalid="ignore"):  # beyond a projection's reach lies infinity
-        x, y = moved(~grid.transform, x, y)
-    spots = np.flatnonzero((x >= 0) & (x < grid.width) & (y >= 0) & (y < grid.height))
-    return spots, y[spots].astype(np.int64), x[spots].astype(np.int64)
 
 
 def _thinned(scene: Scene, bands: Sequence[int], step: int) -> Scene:

@@ -1,5 +1,6 @@
 """Where the pixels of one grid lie in another. No answer depends on the window asked for."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -28,6 +29,15 @@ def locate(grid: Grid, columns: Any, rows: Any, other: Grid) -> Places:
         west, _, east, _ = other.bounds
         x = x - 360 * np.round((x - (west + east) / 2) / 360)
     return moved(~other.transform, x, y)
+
+
+def locate_if_possible(grid: Grid, columns: Any, rows: Any, other: Grid) -> Places:
+    """A grid without a CRS shares the other's. All is NaN if no way leads between the two."""
+    grid = grid if grid.crs and other.crs else replace(grid, crs=other.crs)
+    try:
+        return locate(grid, columns, rows, other)
+    except ImageError:
+        return np.full(np.shape(columns), np.nan), np.full(np.shape(rows), np.nan)
 
 
 @lru_cache(64)
@@ -80,6 +90,13 @@ def inside(places: Places, grid: Grid) -> np.ndarray:
     return np.asarray(
         ((columns >= 0) & (columns < grid.width)) & ((rows >= 0) & (rows < grid.height))
     )
+
+
+def pixels_at(grid: Grid, columns: Any, rows: Any, other: Grid) -> tuple[np.ndarray, ...]:
+    """Which of these places lie on `other`, and the rows and columns of its pixels there."""
+    x, y = locate_if_possible(grid, columns, rows, other)
+    spots = np.flatnonzero(inside((x, y), other))
+    return spots, y[spots].astype(np.int64), x[spots].astype(np.int64)
 
 
 @lru_cache(4096)

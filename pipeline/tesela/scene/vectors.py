@@ -1,7 +1,6 @@
 """Vector layers as bands: a column burnt in, or the distance to the nearest geometry."""
 
 import os
-import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,22 +9,20 @@ from pathlib import PurePath
 import geopandas
 import numpy as np
 import pandas as pd
-import pyogrio
 import shapely
 from affine import Affine
-from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.crs import CRS
-from rasterio.features import rasterize
 from rasterio.windows import Window
 
-from tesela.errors import ImageError, nearest, some
+from tesela.errors import ImageError, LabelError, nearest
+from tesela.labels.burning import box_of, burn_parts
+from tesela.labels.reading import read_features
 from tesela.legend import name_key
 from tesela.paths import file_name
 from tesela.scene.bands import Band, Layers, Source
 from tesela.scene.distances import Distances
 from tesela.scene.grid import Grid, describe_extent
 from tesela.scene.locating import locate
-from tesela.scene.remote import redacted
 from tesela.scene.views.cells import Cells
 from tesela.settings.image import ImageSettings
 
@@ -37,7 +34,7 @@ def vector_bands(grid: Grid, settings: ImageSettings) -> Iterator[tuple[str, Ban
     """Each band, and the file that it comes from."""
     for text in settings.burn:
         source, _, column = text.rpartition(":")
-        if os.path.exists(text) or not source or set(column) & set("/\\"):
+        if os.path.exists(text) or not source or set(column) & set("/\\&="):
             source, column = text, ""
         path, name, frame = _read(source, grid)
         values, is_text = _values(frame, column, name) if column else (np.ones(len(frame)), True)
@@ -68,16 +65,13 @@ class Burnt:
     block = (1, 1)
 
     def within(self, window: Window) -> np.ndarray:
-        (top, bottom), (left, right) = window.toranges()
-        return np.sort(self.shapes.query(shapely.box(left, top, right, bottom)))
+        return np.sort(self.shapes.query(box_of(window)))
 
     def read(self, layers: Sequence[int], window: Window) -> Layers:
         burnt = np.zeros((int(window.height), int(window.width)), np.float32)
         if len(near := self.within(window)):
-            pairs = zip(self.shapes.geometries[near], self.values[near].tolist(), strict=True)
-            rasterize(
-                pairs, out=burnt, transform=Affine.translation(window.col_off, window.row_off)
-            )
+            top = burn_parts(self.shapes.geometries[near], np.arange(len(near)), window)
+            burnt[top >= 0] = self.values[near][top[top >= 0]]
         return [burnt], None
 
 
@@ -106,17 +100,10 @@ def _read(source: str, grid: Grid) -> tuple[str, str, geopandas.GeoDataFrame]:
     """The file, the layer's name, and its single parts. Without a CRS, they are in the grid's."""
     path, _, layer = source.partition(_LAYER)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            layers = [name for name, geometry in pyogrio.list_layers(path) if geometry]
-            if layer not in layers and (layer or len(layers) != 1):
-                raise ImageError(
-                    f"{file_name(path)} has the layers {some(layers) or 'none'}. "
-                    f"Name one, as in '{file_name(path)}{_LAYER}roads'."
-                )
-            frame = geopandas.read_file(path, layer=layer or layers[0], on_invalid="fix")
-    except (DataSourceError, DataLayerError, UnicodeError) as error:
-        reason = str(error).removeprefix(f"{path}: ").partition("; It might help")[0]
-        raise ImageError(redacted(f"Cannot read {path} as vectors: {reason}")) from None
+        frame = read_features(path, layer or None)
+    except LabelError as error:
+        naming = f"'{file_name(path)}{_LAYER}NAME'"
+        raise ImageError(str(error).replace("--layer", naming)) from None
     frame = frame.explode().explode()  # a collection may hold multi-part geometries
     frame = frame[~shapely.is_missing(frame.geometry.to_numpy()) & ~frame.is_empty]
     if frame.empty:
