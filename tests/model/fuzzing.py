@@ -146,7 +146,7 @@ def use(name, content, thoroughly):
         image, opening, _ = JOBS[name]
         with suppress(TeselaError):
             tesela.classify(image, model, "map.tif", confidence="c.tif", overwrite=True, **opening)
-            tesela.evaluate("map.tif", "labels.gpkg")
+            tesela.evaluate("map.tif", "labels.gpkg", report="report", overwrite=True)
             return "mapped"
     return "loaded"
 

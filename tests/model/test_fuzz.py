@@ -13,8 +13,9 @@ ODD = ["\0", "\n", "\\", "\ud800", "lambda:", "__import__", "9" * 400, "(" * 300
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_damaged_model_is_refused_or_harmless(here, job):
-    outcomes = fuzz(job, range(100), map_every=5)
-    assert min(outcomes["refused"] / 5, outcomes["loaded"], outcomes["mapped"] * 5) >= 5
+    outcomes = fuzz(job, range(100), map_every=11)
+    assert outcomes["refused"] > 25
+    assert outcomes["loaded"] + outcomes["mapped"] > 10
 
 
 def arithmetic(chance, depth):

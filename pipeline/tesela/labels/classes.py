@@ -29,12 +29,12 @@ def read_classes(
         text, keys = as_text(table[field]), as_keys(table[field])
         words = text[text.notna() & pd.to_numeric(text, errors="coerce").isna()]
         is_stray = not may_mix and len(words) <= _STRAY_SHARE * text.count()
-        if words.str.fullmatch(r"-?\d+,\d+").all() and len(words):
+        has_commas = words.str.fullmatch(r"-?\d+,\d+").all()
+        if is_stray or has_commas:
+            hint = f" {REGRESSION_HINT}" if has_commas else ""
             raise LabelError(
-                f"{where} holds {some(words.unique())}, which cannot be classes. {REGRESSION_HINT}"
+                f"{where} holds codes, but also {some(words.unique())}. Correct that.{hint}"
             )
-        if is_stray or words.empty:
-            raise LabelError(f"{where} holds codes, but also {some(words.unique())}. Correct that.")
         require_few_classes(keys.nunique(), where)
         codes = keys.map({key: code for code, key in enumerate(sorted(keys.dropna().unique()), 1)})
         names: pd.Series | None = text

@@ -58,7 +58,8 @@ class Provenance:
     def fits(self, classes: int) -> bool:
         """Whether it can be shown beside a legend of so many classes."""
         scores = (self.validation.spatial, self.validation.random) if self.validation else ()
-        lists = (self.samples, self.labelled, *(each.f1 for each in scores))
+        counts = (self.samples, self.labelled) if self.samples or self.labelled else ()  # if known
+        lists = (*counts, *(each.f1 for each in scores))
         return self.device in ("cpu", "cuda") and all(len(each) == classes for each in lists)
 
 
