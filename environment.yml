@@ -36,6 +36,7 @@ dependencies:
   - distributed
   - hypothesis
   - ipykernel
+  - jsonschema
   - make
   - matplotlib-base
   - mypy

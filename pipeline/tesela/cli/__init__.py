@@ -11,6 +11,7 @@ import typer
 import tesela
 from tesela.cli.flags import command
 from tesela.errors import TeselaError, some
+from tesela.redaction import redact_chain
 from tesela.settings import Settings
 from tesela.settings.features import FeatureSettings
 from tesela.settings.image import ImageSettings
@@ -222,6 +223,16 @@ def init(settings: Settings) -> None:
 
 
 @app.command()
+def schema() -> None:
+    """Print a JSON Schema of configs, for an editor to check and complete them with."""
+    import json
+
+    from tesela.schema import config_schema
+
+    print(json.dumps(config_schema(), indent=1))
+
+
+@app.command()
 def doctor() -> None:
     """Say what is installed, and which device each algorithm would use."""
     from tesela.cli.diagnosis import examine
@@ -240,3 +251,6 @@ def main() -> None:
     except TeselaError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except Exception as error:  # a bug, whose traceback users will pass on
+        redact_chain(error)
+        raise

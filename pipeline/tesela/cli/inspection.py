@@ -19,6 +19,7 @@ from tesela.features import compute_features
 from tesela.features.variables import variables_of
 from tesela.inputs import open_training_labels
 from tesela.labels.fields import candidate_fields, choose_field
+from tesela.redaction import redacted
 from tesela.scene.classmap import ClassMap
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
@@ -57,7 +58,7 @@ def inspect(settings: Settings) -> None:
             trouble += _features(first, settings)
     print("\nTrouble ahead:" if trouble else "\nNo trouble in sight.")
     for line in trouble:
-        print(f"- {line}")
+        print(redacted(f"- {line}"))
 
 
 def _is_model(path: str) -> bool:
@@ -185,7 +186,8 @@ def _features(path: str, settings: Settings) -> Iterator[str]:
 
     frame = read_features(path, settings.layer)
     kinds = some(f"{n:,} of type {kind}" for kind, n in frame.geom_type.value_counts().items())
-    print(f"{path}: {len(frame):,} features, {kinds}; {frame.crs.name if frame.crs else 'no CRS'}")
+    crs = frame.crs.name if frame.crs else "no CRS"
+    print(f"{redacted(path)}: {len(frame):,} features, {kinds}; {crs}")
     print(f"Columns that could hold the class: {some(candidate_fields(frame), 20) or 'none'}")
     if not frame.crs:
         yield "There is no CRS, so the image's is tried, and then degrees. See --labels-crs."

@@ -1,5 +1,6 @@
 """`tesela init`: a commented config for the user's own files."""
 
+import logging
 import os
 import textwrap
 from pathlib import Path
@@ -12,12 +13,15 @@ from tesela.features.variables import variables_of
 from tesela.inputs import check_job, open_training_labels
 from tesela.legend import tidy_name
 from tesela.outputs import staged
+from tesela.redaction import HIDDEN, redacted
 from tesela.scene.opening import open_scene
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
 from tesela.settings.image import ImageSettings
 from tesela.settings.kinds import Trait
 from tesela.settings.labels import LabelSettings
+
+log = logging.getLogger(__name__)
 
 
 def write_config(settings: Settings) -> Path:
@@ -94,10 +98,13 @@ def _comment(text: str) -> str:
 
 
 def _from(folder: Path, value: Any) -> Any:
-    """A local path, as seen from the config's folder."""
+    """A local path, as seen from the config's folder. Any other, without its secrets."""
     if isinstance(value, list):
         return [_from(folder, item) for item in value]
     is_local = any(map(os.path.exists, (value, value.rpartition(":")[0], value.partition("|")[0])))
+    if not is_local and (public := redacted(value)) != value:
+        log.warning(f"The config has {public}. Put its signature or password in place of {HIDDEN}.")
+        return public
     if not is_local or os.path.isabs(value):
         return value
     return Path(os.path.relpath(os.path.abspath(value), folder.resolve())).as_posix()

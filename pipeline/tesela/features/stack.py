@@ -36,6 +36,7 @@ class Stack:
             {name: dates_of(scene.bands, bands) for name, bands in self._variables.items()},
             recipe.formulas,
         )
+        recipe.require_room(self._dates)
         self.is_bands = [
             self._variables[f.layer][f.at]
             if f.layer in self._variables and f.kind in ("value", "date")

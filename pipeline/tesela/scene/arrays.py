@@ -17,7 +17,6 @@ from tesela.paths import file_name
 from tesela.scene.bands import Band
 from tesela.scene.dates import distinct
 from tesela.scene.grid import Grid
-from tesela.scene.remote import redacted
 
 _UNEVEN = 0.5  # of a pixel; float32 coordinates are rough
 _NODATA_KEYS = ("nodata", "_FillValue", "missing_value", "nodatavals")
@@ -78,7 +77,7 @@ def open_cube(path: str) -> tuple[Grid, list[Band]]:
             data = data.isel({rows: slice(None, None, -1)})
         return open_xarray(data, file_name(path))
     except (OSError, ValueError, KeyError) as error:
-        raise ImageError(redacted(f"Cannot read {path} as NetCDF or Zarr: {error}")) from None
+        raise ImageError(f"Cannot read {path} as NetCDF or Zarr: {error}") from None
 
 
 def _spatial_dims(data: xr.DataArray | xr.Dataset) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from tesela.errors import ImageError, some
-from tesela.scene.remote import http_settings, is_remote, redacted
+from tesela.scene.remote import http_settings, is_remote
 
 # Tiles are whole blocks and each is read once, so a larger cache would only hold memory.
 _CACHE_BYTES = 64 * 2**20
@@ -33,18 +33,16 @@ def open_raster(path: str) -> Iterator[DatasetReader]:
         with http_settings(path), rasterio.open(path) as dataset:
             if not dataset.count:
                 parts = some(dataset.subdatasets) or "none"
-                raise ImageError(
-                    redacted(f"{path} has no bands of its own. Name its parts instead: {parts}")
-                )
+                raise ImageError(f"{path} has no bands of its own. Name its parts instead: {parts}")
             if dataset.transform.is_identity and (dataset.gcps[0] or dataset.rpcs):
                 raise ImageError(
-                    f"{redacted(path)} is placed only by control points or RPCs. "
+                    f"{path} is placed only by control points or RPCs. "
                     "Put it on a map grid first, as gdalwarp does."
                 )
             yield dataset
     except RasterioError as error:
         reason = str(error.__cause__ or error).removeprefix(f"{path}: ")
-        raise ImageError(redacted(f"Cannot read {path} as a raster: {reason}")) from None
+        raise ImageError(f"Cannot read {path} as a raster: {reason}") from None
 
 
 def parts_of(path: str | Path) -> set[str]:

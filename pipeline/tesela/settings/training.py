@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from tesela import limits
 from tesela.parameters import Strict
 from tesela.settings.kinds import (
     File,
@@ -14,7 +15,9 @@ from tesela.settings.kinds import (
 
 class TrainingSettings(Strict):
     scenes: list[dict[str, Any]] = Field(
-        default=[], description="Scenes to train on, each with its `image`, `labels` and the like."
+        default=[],
+        max_length=limits.SCENES,
+        description="Scenes to train on, each with its `image`, `labels` and the like.",
     )
     algorithm: Annotated[Literal["rf", "xgboost", "gaussian-nb"], Lower] = Field(
         "rf", description="rf, xgboost or gaussian-nb."
@@ -23,7 +26,10 @@ class TrainingSettings(Strict):
         {}, description="A parameter of the algorithm: trees=200"
     )
     max_samples: int = Field(
-        100_000, ge=2, description="The most pixels to train on. The largest classes give way."
+        100_000,
+        ge=2,
+        le=limits.SAMPLES,
+        description="The most pixels to train on. The largest classes give way.",
     )
     imbalance: Annotated[Literal["none", "balanced"], Lower] = Field(
         "none", description="none, or balanced to give every class the same total weight."

@@ -11,7 +11,6 @@ from tesela.scene.grid import Grid, parse_crs
 from tesela.scene.locating import coverage, extent_in, overlap, pixel_span
 from tesela.scene.parts import Group, Part, parts_in
 from tesela.scene.rasters import gdal_settings, open_raster
-from tesela.scene.remote import redacted
 from tesela.settings.image import ImageSettings
 
 _MOST_GROWTH = 10_000  # in pixels, by --resolution
@@ -29,7 +28,7 @@ def target_grid(main: Group, settings: ImageSettings) -> Grid:
             raise SettingsError("--grid sets the CRS and the resolution. Leave out the others.")
         with open_raster(settings.grid) as dataset:
             grid = Grid.of(dataset)
-        require_placed([Part(redacted(settings.grid), grid, ()), main[0][0]])
+        require_placed([Part(settings.grid, grid, ()), main[0][0]])
         return grid
     parts = parts_in(main)
     first = parts[0].grid

@@ -14,7 +14,7 @@ from tesela.paths import file_name
 from tesela.scene.parts import Part
 from tesela.scene.products.assets import METADATA_BYTES, Asset, note_unmasked, product, within_limit
 from tesela.scene.products.landsat import METADATA, Mtl
-from tesela.scene.remote import fetch, is_remote, redacted
+from tesela.scene.remote import fetch, is_remote
 from tesela.scene.roles import role_of
 from tesela.scene.sensors import CLOUD_LAYERS, SENSORS, band_number, quality_layer
 from tesela.settings.image import naive_utc
@@ -35,21 +35,19 @@ def open_stac(path: str, cloud_mask: bool) -> list[Part]:
         if not items or any(item["type"] != "Feature" for item in items):
             raise ValueError("it holds no items")
         if any(link.get("rel") == "next" for link in content.get("links", ())):
-            log.warning(f"{redacted(path)} is one page of a search. Further pages are not read.")
+            log.warning(f"{path} is one page of a search. Further pages are not read.")
         parts = [_Item(item, path).open(cloud_mask) for item in items]
     except ImageError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ImageError(
-            redacted(f"{path} is no STAC item or item collection: {reason}.")
-        ) from None
+        raise ImageError(f"{path} is no STAC item or item collection: {reason}.") from None
     return [replace(part, paths=(path, *part.paths)) for part in parts]
 
 
 def _read(path: str) -> bytes:
     if is_remote(path):
-        return within_limit(fetch(path, METADATA_BYTES + 1), redacted(path))
+        return within_limit(fetch(path, METADATA_BYTES + 1), path)
     try:
         with open(path, "rb") as file:
             return within_limit(file.read(METADATA_BYTES + 1), path)
