@@ -38,6 +38,7 @@ dependencies:
   - hypothesis
   - ipykernel
   - lightgbm
+  - jsonschema
   - make
   - matplotlib-base
   - mypy
