@@ -1,16 +1,19 @@
 """Put files in place whole or not at all, and never over something that the user wants kept."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import permutations
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
 
-from tesela.errors import OutputError, some
+from tesela.errors import ImageError, OutputError, some
+from tesela.scratch import Scratch
 
 # Files that GDAL reads along with a raster. An old one would describe the old raster.
 _SIDECARS = (".aux.xml", ".ovr", ".msk")
+_PROBE_BYTES = 8192  # more than a file system keeps within a folder's own entry
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Iterable[str | Path], overwrite: bool) -> None:
@@ -37,11 +40,25 @@ def _check_output(path: Path, sources: list[str | Path], overwrite: bool) -> Non
             raise OutputError(f"The output {path} is also an input, or part of one. Rename it.")
     if path.exists() and not path.is_file():
         raise OutputError(f"The output {path} is a folder or a device. Name a file.")
-    if path.exists() and not overwrite:
+    (scratch := Scratch(path)).require_free()
+    if path.exists() and not (overwrite or scratch.placed_the_output):
         raise OutputError(f"{path} exists. Add --overwrite to replace it.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise OutputError(f"Cannot write {path}: {folder} is not a writable folder.")
+    _try_writing(path, next(parent for parent in scratch.output.parents if parent.exists()))
+
+
+def _try_writing(path: Path, folder: Path) -> None:
+    """Only a write tells: permissions say nothing of quotas, nor of much on Windows."""
+    probe = folder / f".tesela-{uuid4().hex}"
+    try:
+        probe.touch()
+    except (PermissionError, NotADirectoryError, FileNotFoundError):
+        raise OutputError(
+            f"Cannot write {path}: {folder} is not a writable folder. Choose another."
+        ) from None
+    try:
+        probe.write_bytes(bytes(_PROBE_BYTES))
+    finally:
+        probe.unlink()
 
 
 def _replaced_by(path: Path) -> list[Path]:
@@ -52,21 +69,26 @@ def _replaced_by(path: Path) -> list[Path]:
 def staged(outputs: Sequence[Path]) -> Iterator[list[Path]]:
     """Yield a draft path for each output, and move the drafts into place if all goes well.
 
-    Each draft lies in a scratch folder of its own, beside its output.
+    Each draft lies in its output's `Scratch`. What a job keeps there outlasts any failure but that
+    of an input, which has to change, and so makes it useless.
     """
-    outputs = [path.resolve() for path in outputs]
-    with _writing(outputs), ExitStack() as stack:
-        drafts = []
-        for path in outputs:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            scratch = TemporaryDirectory(prefix=".tesela-", dir=path.parent)
-            drafts.append(Path(stack.enter_context(scratch), path.name))
-        yield drafts
-        for draft in drafts:
-            with draft.open("r+b") as file:
+    scratches = [Scratch(path) for path in outputs]
+    with _writing([scratch.output for scratch in scratches]), ExitStack() as stack:
+        for scratch in scratches:
+            stack.callback(scratch.remove_if_empty)
+            stack.enter_context(scratch.held())
+        try:
+            yield [scratch.draft for scratch in scratches]
+        except ImageError:
+            for scratch in scratches:
+                scratch.forget()
+            raise
+        for scratch in scratches:
+            with scratch.draft.open("r+b") as file:
                 os.fsync(file.fileno())
-        for draft, path in zip(drafts, outputs, strict=True):
-            _publish(draft, path)
+            scratch.note_draft()
+        for scratch in scratches:
+            _publish(scratch.draft, scratch.output)
 
 
 @contextmanager
@@ -76,7 +98,10 @@ def _writing(outputs: Sequence[Path]) -> Iterator[None]:
     except OutputError:
         raise
     except OSError as error:
-        raise OutputError(f"Cannot write {some(outputs, 3)}: {error.strerror or error}") from error
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = " The disk may be full: make room, and run the same command." if is_full else ""
+        reason = str(error.strerror or error).rstrip(".")
+        raise OutputError(f"Cannot write {some(outputs, 3)}: {reason}.{remedy}") from error
 
 
 def _publish(draft: Path, path: Path) -> None:

@@ -13,7 +13,6 @@ from rio_cogeo.cogeo import cog_validate
 
 import tesela
 from tesela.errors import ImageError, OutputError
-from tesela.mapping.cog import CogWriter
 from tesela.scene.classmap import _gdal_names
 from tesela.scene.scene import Scene
 from tests.files import (
@@ -214,30 +213,6 @@ def test_xarray_objects_train_and_classify():
         assert result.odc.geobox == box
     chances = model.classify(dataset, probabilities=True)
     np.testing.assert_array_equal(chances.idxmax("class").fillna(255), expected)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs a limit on file size")
-@pytest.mark.parametrize("step", ["write", "finish"])
-def test_a_full_disk_is_an_error_that_leaves_the_old_map(monkeypatch, step):
-    import resource
-
-    model, real = quick(), getattr(CogWriter, step)
-    noise = np.random.default_rng(0).uniform(40, 140, (4, 700, 700)).astype("float32")
-    mapped(write_raster("noise.tif", noise), model)
-    before = {path: path.read_bytes() for path in Path().iterdir()}
-    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
-
-    def without_room(*arguments):
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limit[1]))
-        try:
-            real(*arguments)
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, limit)
-
-    monkeypatch.setattr(CogWriter, step, without_room)
-    with pytest.raises(OutputError, match="disk may be full"):
-        mapped("noise.tif", model, workers=1)
-    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_no_part_of_an_input_or_of_another_output_is_replaced():

@@ -1,138 +1,94 @@
-"""Write a raster tile by tile, from any thread, and finish it as a Cloud-Optimized GeoTIFF."""
+"""Gather a raster tile by tile, from any thread, and finish it as a Cloud-Optimized GeoTIFF."""
 
-import math
-import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import rasterio
-import rasterio.shutil
-from rasterio._err import _ERROR_STACK, CPLE_BaseError, stack_errors
-from rasterio.enums import Resampling
-from rasterio.errors import RasterioError
+from rasterio.io import MemoryFile
 from rasterio.windows import Window
 
 from tesela.legend import Legend
+from tesela.mapping.blocks import Pyramid
+from tesela.mapping.journal import Block, Journal
 from tesela.mapping.origin import DOMAIN
+from tesela.mapping.tiff import write_cog
 from tesela.palette import to_rgb
 from tesela.scene.classmap import LEGEND_TAG, legend_tag
 from tesela.scene.grid import Grid
 
-BLOCK = 512
-_DEFLATE_LEVEL = 2  # higher levels take several times as long to save a tenth
+_JOINS_IN_A_TASK = 32
 
 
-class CogWriter:
-    """A COG's layout needs all of its tiles first, so they gather in a plain file beside `path`."""
+@dataclass(frozen=True)
+class Cog:
+    """All but the values: a class map if it has a legend, and otherwise float32 with NaN."""
 
-    def __init__(
-        self,
-        path: Path,
-        grid: Grid,
-        dtype: np.dtype | str,
-        nodata: float,
-        bands: Sequence[str],
-        plain: bool = False,
-    ) -> None:
-        """A `plain` file is no COG: it is compressed as it comes, and its gaps cost nothing."""
-        self._is_final = plain
-        self._path, self._plain = path, path.with_name(f"{path.name}.tiles")
-        self._is_float = np.dtype(dtype).kind == "f"
-        self._lock = threading.Lock()
-        with self._open(
-            "w",
-            height=grid.height,
-            width=grid.width,
-            crs=grid.crs,
-            transform=grid.transform,
-            count=len(bands),
-            dtype=dtype,
-            nodata=nodata,
-            tiled=True,
-            blockxsize=BLOCK,
-            blockysize=BLOCK,
-            interleave="band",
-            sparse_ok=True,
-            bigtiff="IF_SAFER" if plain else "YES",
-            compress="LZW" if plain else "NONE",
-        ) as dataset:
-            dataset.descriptions = tuple(bands)
+    grid: Grid
+    bands: Sequence[str] = ("class",)
+    legend: Legend | None = None
+    origin: Mapping[str, str] = field(default_factory=dict)
 
-    @classmethod
-    def for_classes(
-        cls,
-        path: Path,
-        grid: Grid,
-        legend: Legend,
-        origin: Mapping[str, str] = {},
-        plain: bool = False,
-    ) -> "CogWriter":
-        """A class map, with the legend's colours and names."""
-        writer = cls(path, grid, legend.dtype, legend.nodata, ["class"], plain)
-        with writer._open("r+") as dataset:
-            dataset.update_tags(**{LEGEND_TAG: legend_tag(legend)})
-            dataset.update_tags(ns=DOMAIN, **origin)
-            if legend.dtype.kind == "u":
-                colours = {c.code: (*to_rgb(c.colour), 255) for c in legend.classes if c.colour}
-                dataset.write_colormap(1, colours | {legend.nodata: (0, 0, 0, 0)})
-        _write_names(Path(f"{path}.aux.xml"), legend)
-        return writer
-
-    def write(self, values: np.ndarray, window: Window) -> None:
-        # Closing flushes, so that no other thread ever evicts a block that is half written.
-        with self._lock, self._open("r+") as dataset:
-            dataset.write(values.reshape(-1, *values.shape[-2:]), window=window)
-
-    def finish(self, workers: int) -> None:
-        if self._is_final:
-            self._plain.rename(self._path)
-            return
-        with self._open(
-            "r+"
-        ) as dataset:  # band by band; the COG driver's own way thrashes the cache
-            halvings = math.ceil(math.log2(max(dataset.shape) / BLOCK))
-            if halvings > 0:
-                resampling = Resampling.average if self._is_float else Resampling.nearest
-                dataset.build_overviews([2 << step for step in range(halvings)], resampling)
-        with _gdal_writing():
-            rasterio.shutil.copy(
-                self._plain,
-                self._path,
-                driver="COG",
-                blocksize=BLOCK,
-                compress="DEFLATE",
-                level=_DEFLATE_LEVEL,
-                bigtiff="IF_SAFER",
-                num_threads=workers,
-                copy_src_mdd=True,
-            )
-        self._plain.unlink()
+    @property
+    def pyramid(self) -> Pyramid:
+        if self.legend is None:
+            return Pyramid(self.grid.shape, np.dtype(np.float32), np.nan)
+        return Pyramid(self.grid.shape, self.legend.dtype, self.legend.nodata)
 
     @contextmanager
-    def _open(self, mode: str, **profile: object) -> Iterator[rasterio.io.DatasetWriter]:
-        with (
-            _gdal_writing(),
-            rasterio.open(self._plain, mode, driver="GTiff", **profile) as dataset,
-        ):
-            yield dataset
+    def writer(self, path: Path, journal: Path | None = None) -> Iterator["CogWriter"]:
+        """A `journal` that exists is carried on. It is the caller's to remove."""
+        with Journal(journal or path.with_name(f"{path.name}.tiles")) as opened:
+            yield CogWriter(self, path, opened)
+
+    def template(self) -> bytes:
+        """One pixel of it, so that GDAL spells out the place, names and colours."""
+        pyramid, legend = self.pyramid, self.legend
+        place = self.grid.crs, self.grid.transform
+        with rasterio.Env(GDAL_PAM_ENABLED=False), MemoryFile() as file:
+            profile = 1, 1, len(self.bands), *place, pyramid.dtype, pyramid.nodata
+            with file.open("GTiff", *profile, endianness="little") as dataset:
+                dataset.descriptions = tuple(self.bands)
+                dataset.update_tags(ns=DOMAIN, **self.origin)
+                if legend is not None:
+                    dataset.update_tags(**{LEGEND_TAG: legend_tag(legend)})
+                if legend is not None and legend.dtype.kind == "u":
+                    colours = {c.code: (*to_rgb(c.colour), 255) for c in legend.classes if c.colour}
+                    dataset.write_colormap(1, colours | {legend.nodata: (0, 0, 0, 0)})
+            return bytes(file.read())
 
 
-@contextmanager
-def _gdal_writing() -> Iterator[None]:
-    """Keep GDAL from writing side files of its own, and report its failures as OSError.
+@dataclass(frozen=True)
+class CogWriter:
+    """A COG's layout needs all of its blocks first, so they gather, compressed, in a journal."""
 
-    rasterio raises nothing for a write that fails while a file is closed or copied.
-    """
-    try:
-        with rasterio.Env(GDAL_PAM_ENABLED=False), stack_errors():
-            yield
-            for error in _ERROR_STACK.get():
-                raise error
-    except (RasterioError, CPLE_BaseError) as error:
-        raise OSError(f"the disk may be full ({error.__cause__ or error}).") from error
+    cog: Cog
+    path: Path
+    journal: Journal
+
+    def write(self, values: np.ndarray, window: Window) -> None:
+        """Windows must not overlap. What none covers is nodata."""
+        self.journal.add(window, self.cog.pyramid.pieces(values, window))
+
+    def finish(self, workers: int) -> None:
+        pyramid, journal = self.cog.pyramid, self.journal
+
+        def join(blocks: list[Block]) -> None:
+            for block in blocks:
+                journal.replace(block, pyramid.joined(journal.parts(block)))
+
+        with ThreadPoolExecutor(workers) as pool:
+            for level in range(len(pyramid.shapes)):
+                blocks = journal.unjoined(level)
+                step = min(len(blocks) // workers + 1, _JOINS_IN_A_TASK)
+                list(pool.map(join, (blocks[i : i + step] for i in range(0, len(blocks), step))))
+        write_cog(self.path, self.cog.template(), pyramid, journal)
+        if self.cog.legend is not None:
+            _write_names(Path(f"{self.path}.aux.xml"), self.cog.legend)
 
 
 def _write_names(path: Path, legend: Legend) -> None:

@@ -1,5 +1,6 @@
 """Write features out: all of a scene's as a GeoTIFF, or the samples' as a table."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,10 +9,12 @@ from rasterio.windows import Window
 
 from tesela.budget import Budget
 from tesela.features.stack import Stack
-from tesela.mapping.cog import CogWriter
+from tesela.mapping.blocks import Piece, Pyramid
+from tesela.mapping.cog import Cog
 from tesela.outputs import staged
 from tesela.scene.grid import Grid, moved
-from tesela.tiles import run_tiles
+from tesela.scene.rasters import gdal_settings
+from tesela.tiles import stream_tiles
 
 if TYPE_CHECKING:
     from tesela.sampling.samples import Samples
@@ -22,19 +25,19 @@ _TILE_PIXELS = 2**20
 def write_stack(stack: Stack, path: Path, budget: Budget) -> None:
     """A Cloud-Optimized GeoTIFF with a named float32 band for each feature. Nodata is NaN."""
     grid = stack.scene.grid
-    with staged([path]) as (draft,):
-        writer = CogWriter(draft, grid, "float32", np.nan, stack.recipe.names)
-
-        def write(window: Window) -> None:
-            patch = stack.read(window)
-            features = stack.compute(patch).reshape(-1, window.height, window.width)
-            np.copyto(features, np.float32(np.nan), where=~patch.valid)
-            writer.write(features, window)
-
-        run_tiles(
-            write, grid.windows(stack.tile_shape(budget, 0, _TILE_PIXELS)), budget, "Features"
-        )
+    windows = grid.windows(stack.tile_shape(budget, 4 * len(stack.recipe.names), _TILE_PIXELS))
+    cog = Cog(grid, stack.recipe.names)
+    with gdal_settings(budget), staged([path]) as (draft,), cog.writer(draft) as writer:
+        work = partial(_feature_pieces, stack, cog.pyramid)
+        stream_tiles(work, stack.scene.occupied(windows), writer.journal.add, budget, "Features")
         writer.finish(budget.workers)
+
+
+def _feature_pieces(stack: Stack, pyramid: Pyramid, window: Window) -> list[Piece]:
+    patch = stack.read(window)
+    features = stack.compute(patch).reshape(-1, window.height, window.width)
+    np.copyto(features, np.float32(np.nan), where=~patch.valid)
+    return pyramid.pieces(features, window)
 
 
 def write_samples(samples: "Samples", grid: Grid, path: Path) -> None:

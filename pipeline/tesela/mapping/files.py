@@ -1,20 +1,27 @@
 """Classify a whole scene into GeoTIFFs."""
 
 import logging
+import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import rasterio
 from rasterio.windows import Window
 
 from tesela.budget import Budget
+from tesela.fingerprint import fingerprint
 from tesela.legend import Legend
-from tesela.mapping.cog import CogWriter
+from tesela.mapping.blocks import Piece, Pyramid
+from tesela.mapping.cog import Cog
 from tesela.mapping.finishing import FinishedTiles
 from tesela.mapping.gpus import run_on_gpus
-from tesela.mapping.tile import Tile
+from tesela.mapping.resume import finished, journal_path, remaining
 from tesela.outputs import staged
+from tesela.scene.rasters import gdal_settings
 from tesela.tiles import stream_tiles
 
 log = logging.getLogger(__name__)
@@ -37,34 +44,43 @@ def write_map(
     title: str,
     gpus: int = 1,
 ) -> MapSummary:
-    """`outputs` has a path for each layer of a tile. They are put in place in that order."""
-    grid, legend = classify.grid, classify.source.legend
-    bands = {"confidence": ["confidence"], "probabilities": legend.names}
-    counts, frame = [], classify.frame
-    with staged(list(outputs.values())) as drafts:
+    """`outputs` has a path for each layer of a tile. They are put in place in that order.
+
+    If it is stopped, the same call carries on from there.
+    """
+    grid, legend, scene = classify.grid, classify.source.legend, classify.source.scene
+    cogs = {
+        layer: Cog(grid, legend=legend, origin=origin)
+        if layer == "codes"
+        else Cog(grid, legend.names if layer == "probabilities" else [layer])
+        for layer in outputs
+    }
+    work = _Compressed(classify, {layer: cog.pyramid for layer, cog in cogs.items()})
+    versions = rasterio.__gdal_version__, np.__version__
+    job = fingerprint(filter(os.path.isfile, scene.paths), (work, versions))
+    windows = classify.windows(budget.less(scene.held_bytes))
+    occupied = scene.occupied(windows)
+    with gdal_settings(budget), staged(list(outputs.values())) as drafts, ExitStack() as stack:
         writers = {
-            layer: CogWriter.for_classes(draft, grid, legend, origin)
-            if layer == "codes"
-            else CogWriter(draft, grid, "float32", np.nan, bands[layer])
-            for layer, draft in zip(outputs, drafts, strict=True)
+            layer: stack.enter_context(cogs[layer].writer(draft, journal_path(path, job)))
+            for (layer, path), draft in zip(outputs.items(), drafts, strict=True)
         }
+        journals = {layer: writer.journal for layer, writer in writers.items()}
 
-        def write(window: Window, tile: Tile) -> None:
-            left, top = window.col_off - frame.col_off, window.row_off - frame.row_off
-            for layer, writer in writers.items():
-                writer.write(tile.layers[layer], Window(left, top, window.width, window.height))
-            counts.append(
-                [*tile.counts, 0 if tile.fill is None else np.count_nonzero(tile.fill), tile.specks]
-            )
+        def take(window: Window, tile: _Saved) -> None:
+            for layer, journal in journals.items():
+                journal.add(window, tile.pieces[layer], tile.counts)
 
-        windows = classify.windows(budget)
+        waiting = remaining(occupied, finished(journals.values()))
         if gpus > 1:
-            run_on_gpus(classify, windows, budget, gpus, write)
+            run_on_gpus(work, waiting, budget, gpus, take)
         else:
-            stream_tiles(classify, windows, write, budget, title)
+            stream_tiles(work, waiting, take, budget, title)
+        counts = [[0] * (len(legend) + 2), *finished(journals.values()).values()]
         for writer in writers.values():
             writer.finish(budget.workers)
     *pixels, fill, specks = np.array(counts).sum(axis=0).tolist()
+    fill += _fill_in(set(windows) - set(occupied), classify)
     if fill:
         log.warning(
             f"{fill:,} pixels are 0, or the maximum, in every band, and were taken for nodata. "
@@ -78,3 +94,35 @@ def write_map(
         log.warning("No pixel is valid in every band, so the map is empty.")
     nodata = grid.height * grid.width - sum(pixels)
     return MapSummary(outputs["codes"], legend, tuple(pixels), nodata)
+
+
+def _fill_in(empty: set[Window], classify: FinishedTiles) -> int:
+    """Ground that the files do not store is all alike: undeclared fill, or else declared nodata."""
+    fill = classify.source.scene.corner(next(iter(empty))).fill if empty else None
+    if fill is None or not fill.any():
+        return 0
+    aoi = classify.aoi
+    return sum(int(aoi.inside(tile).sum() if aoi else tile.width * tile.height) for tile in empty)
+
+
+class _Saved(NamedTuple):
+    pieces: dict[str, list[Piece]]  # of each layer
+    counts: list[int]  # of each class, of fill and of specks
+
+
+@dataclass(frozen=True)
+class _Compressed:
+    """All the work on a tile, which may be done on another machine."""
+
+    classify: FinishedTiles
+    pyramids: dict[str, Pyramid]
+
+    def __call__(self, window: Window) -> _Saved:
+        tile, frame = self.classify(window), self.classify.frame
+        left, top = window.col_off - frame.col_off, window.row_off - frame.row_off
+        place = Window(left, top, window.width, window.height)
+        fill = 0 if tile.fill is None else int(np.count_nonzero(tile.fill))
+        return _Saved(
+            {name: each.pieces(tile.layers[name], place) for name, each in self.pyramids.items()},
+            [*tile.counts.tolist(), fill, tile.specks],
+        )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 import numpy as np
@@ -10,11 +10,14 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
+from tesela.fingerprint import fingerprint
 from tesela.paths import file_name
 from tesela.scene.bands import Band
+from tesela.scene.gaps import unwritten
 from tesela.scene.grid import Grid
-from tesela.scene.rasters import open_raster
+from tesela.scene.rasters import open_raster, stored_in
 from tesela.scene.remote import is_remote
+from tesela.scene.strips import Decoded, WholeFile
 
 _SCAN_PIXELS = 2**20
 
@@ -31,9 +34,26 @@ class RasterFile:
     unpack: Callable[[], str] | None = (
         None  # gives a copy to read, of a compressed archive's member
     )
+    whole: WholeFile | None = field(default=None, compare=False)
 
-    def read(self, layers: Sequence[int], window: Window) -> tuple[np.ndarray, np.ndarray | None]:
+    def fingerprint(self) -> str | None:
+        files = stored_in(self.path)
+        return fingerprint(files, (self.path, self.masked_layers, self.alpha)) if files else None
+
+    def unwritten(self, windows: Sequence[Window]) -> np.ndarray:
+        with open_raster(self.path) as dataset:
+            return unwritten(dataset, windows) & (not self.masked_layers)
+
+    def read(self, layers: Sequence[int], window: Window) -> Decoded:
+        if not self.whole:
+            return self._decode(layers, window)
+        raw, mask = self.whole.decoded(lambda: self._decode(None, None))
+        here = window.round_offsets().round_lengths().toslices()
+        return raw[list(layers), *here], None if mask is None else mask[here].copy()
+
+    def _decode(self, layers: Sequence[int] | None, window: Window | None) -> Decoded:
         with open_raster(self.unpack() if self.unpack else self.path) as dataset:
+            layers = range(dataset.count) if layers is None else layers
             indexes = [layer + 1 for layer in layers]
             if len({dataset.dtypes[layer] for layer in layers}) == 1:
                 raw = dataset.read(indexes, window=window)
@@ -75,12 +95,14 @@ def _source(path: str, dataset: DatasetReader, may_have_alpha: bool) -> RasterFi
     tagged = dataset.count > 1 and dataset.colorinterp[-1] == ColorInterp.alpha
     is_alpha = may_have_alpha and tagged and _is_on_or_off(dataset, dataset.count)
     alpha = dataset.count - 1 if is_alpha else None
+    whole = WholeFile.if_needed(path, dataset)
     return RasterFile(
         path,
-        dataset.block_shapes[0],
+        (1, 1) if whole else dataset.block_shapes[0],
         own + shared,
         alpha,
         "JP2" in dataset.driver or is_remote(path),
+        whole=whole,
     )
 
 

@@ -5,26 +5,41 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
+from tesela.budget import GDAL_CACHE, Budget
 from tesela.errors import ImageError, some
 from tesela.scene.remote import http_settings, is_remote, redacted
 
-# Tiles are whole blocks and each is read once, so a larger cache would only hold memory.
-_CACHE_BYTES = 64 * 2**20
 _SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 _ONE_FILE = (".gpkg", ".geojson", ".csv", ".txt", ".tesela", ".json", ".zip", ".tar", ".gz")
+# The files of these drivers only point to data, in ways that GDAL does not list.
+_POINTERS = ("DAAS", "EEDAI", "GTI", "OGCAPI", "STACIT", "STACTA", "WCS", "WMS", "WMTS")
 
 # A missing CRS is reported where it matters. Tiles open files on many threads, where a scoped
 # filter is not safe.
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
-def gdal_settings() -> rasterio.Env:
-    return rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES)
+class Caches:
+    """The caches serve the whole process, so the latest budget holds for them."""
+
+    block_bytes: int | None = None  # for blocks that straddle tiles; None for as they need
+
+
+@contextmanager
+def gdal_settings(budget: Budget | None = None) -> Iterator[None]:
+    before = Caches.block_bytes
+    Caches.block_bytes = budget.block_cache if budget else before
+    try:
+        with rasterio.Env(GDAL_CACHEMAX=budget.gdal_cache if budget else GDAL_CACHE):
+            yield
+    finally:
+        Caches.block_bytes = before
 
 
 @contextmanager
@@ -44,7 +59,10 @@ def open_raster(path: str) -> Iterator[DatasetReader]:
             yield dataset
     except RasterioError as error:
         reason = str(error.__cause__ or error).removeprefix(f"{path}: ")
-        raise ImageError(redacted(f"Cannot read {path} as a raster: {reason}")) from None
+        remedy = " It is damaged or cut short: copy or download it again." * ("Block" in reason)
+        raise ImageError(
+            redacted(f"Cannot read {path} as a raster: {reason.rstrip('.')}.{remedy}")
+        ) from None
 
 
 def parts_of(path: str | Path) -> set[str]:
@@ -61,3 +79,37 @@ def parts_of(path: str | Path) -> set[str]:
             with suppress(RasterioError), rasterio.open(part) as dataset:
                 waiting += dataset.files
     return parts
+
+
+def stored_in(path: str) -> set[str] | None:
+    """Every file that a raster's pixels come from, or None if they may come from elsewhere."""
+    opened, files, waiting = set(), set(), [path]
+    while waiting:
+        if (name := waiting.pop()) in opened:
+            continue
+        if is_remote(name):
+            return None
+        opened.add(name)
+        try:
+            with rasterio.open(name) as dataset:
+                if dataset.driver in _POINTERS or not dataset.files:
+                    return None
+                files.update(dataset.files)
+                waiting += dataset.files + _unlisted_sources(dataset)
+        except RasterioError:
+            if name not in files and not os.path.isfile(name):  # no side file, nor raw pixels
+                return None
+            files.add(name)
+    return files
+
+
+def _unlisted_sources(dataset: DatasetReader) -> list[str]:
+    """A VRT lists only the sources that are plain files, and not those of its mask."""
+    if dataset.driver != "VRT":
+        return []
+    root = ElementTree.fromstring(dataset.tags(ns="xml:VRT")["xml:VRT"])
+    folder = os.path.dirname(dataset.name)
+    return [
+        os.path.join(folder if source.get("relativeToVRT") == "1" else "", source.text or "")
+        for source in (*root.iter("SourceFilename"), *root.iter("SourceDataset"))
+    ]

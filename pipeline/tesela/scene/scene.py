@@ -1,8 +1,9 @@
 """A scene: bands on one grid, and the rule for which of its pixels are data."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 from statistics import mode
 from typing import TypeVar
 
@@ -48,6 +49,34 @@ class Scene:
     def pixel_bytes(self) -> int:
         """The memory that reading takes for each pixel."""
         return sum(band.dtype.itemsize + 1 for band in self.bands) + 4
+
+    @property
+    def held_bytes(self) -> int:
+        """The memory of the files that are kept whole."""
+        files = (getattr(band.source, "whole", None) for band in self.bands)
+        return sum({id(file): file.size for file in files if file}.values())
+
+    def occupied(self, windows: Sequence[Window]) -> list[Window]:
+        """The windows, less those that the sources know to hold no valid pixel.
+
+        A source may have a method `unwritten`, which marks the windows where it stores nothing.
+        All those read alike, so one pixel tells whether that is nodata. Elevation and vectors
+        cannot make a pixel valid, and need not be asked.
+        """
+        image = self.only(
+            place
+            for place, band in enumerate(self.bands)
+            if band.may_have_fill or band.date or (band.is_imagery and band.native)
+        )
+        empty = np.ones(len(windows), bool)
+        for source in {id(band.source): band.source for band in image.bands}.values():
+            empty &= source.unwritten(windows) if hasattr(source, "unwritten") else False
+        if not (image.bands and empty.any()) or image.corner(windows[empty.argmax()]).valid.any():
+            return list(windows)
+        return list(compress(windows, ~empty))
+
+    def corner(self, window: Window) -> Pixels:
+        return self.read(Window(window.col_off, window.row_off, 1, 1))
 
     def only(self, layers: Iterable[int]) -> "Scene":
         return replace(self, bands=tuple(self.bands[layer] for layer in layers))

@@ -8,6 +8,7 @@ import numpy as np
 from rasterio.windows import Window, intersect
 
 from tesela.scene.bands import Band, Layers
+from tesela.scene.gaps import beside
 from tesela.scene.grid import Grid, slices_in
 from tesela.scene.locating import extent_in
 from tesela.scene.scene import Scene, all_of, grouped
@@ -48,7 +49,12 @@ class Mosaicked:
 
     @property
     def block(self) -> tuple[int, int]:
-        return self.scenes[0].block
+        """A scene's strips end with it, however wide the mosaic."""
+        rows, columns = self.scenes[0].block
+        return rows, min(columns, max(int(reach.width) for reach in self.reaches))
+
+    def unwritten(self, windows: Sequence[Window]) -> np.ndarray:
+        return beside(windows, self.reaches)
 
     def read(self, layers: Sequence[int], window: Window) -> Layers:
         """All the bands of a pixel and date come from one scene."""
