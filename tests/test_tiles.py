@@ -20,3 +20,10 @@ def test_tiles_are_whole_blocks():
         0,
         0,
     ]
+
+
+def test_tiles_fit_with_their_halo_and_are_whole_blocks_of_the_output():
+    for block in ((256, 256), (1, 90_000)):
+        rows, columns = Budget(1, 2**27, halo=100).tile_shape((90_000, 90_000), block, 50, 2**22)
+        assert (rows + 200) * (columns + 200) * 50 <= 2**27
+        assert rows % 512 == columns % 512 == 0

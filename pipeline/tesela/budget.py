@@ -16,7 +16,7 @@ _MIB = 2**20
 GDAL_CACHE = 64 * _MIB  # tiles are whole blocks and each is read once, so more would be idle
 _PROCESS = 256 * _MIB  # Python, the libraries and a model
 _MOST_PER_WORKER, _LEAST_PER_WORKER, _USUAL_MEMORY = 192 * _MIB, 32 * _MIB, 512 * _MIB
-_OUTPUT_BLOCK = 512
+_OUTPUT_BLOCK, _THIN_STRIP = 512, 32
 _SMALLEST_TILE = 64 * 64
 
 
@@ -29,6 +29,7 @@ class Budget:
     tile_size: int | None = None
     gdal_cache: int = GDAL_CACHE
     block_cache: int | None = None  # for blocks that straddle tiles; None for as they need
+    halo: int = 0  # pixels that are classified around each tile, to smooth it
 
     @classmethod
     def of(cls, settings: "Settings | None" = None) -> "Budget":
@@ -36,7 +37,7 @@ class Budget:
         workers = (settings and settings.workers) or CPU_COUNT
         usual = min(workers * _MOST_PER_WORKER, max(_USUAL_MEMORY, workers * _LEAST_PER_WORKER))
         budget = cls(workers, usual, settings.tile_size if settings else None)
-        memory = settings and settings.memory
+        memory: int | None = settings.memory if settings else None
         if not memory and (room := (_container_memory() - _PROCESS) * 0.6) < 3 * usual:
             memory = int(min(max(room, 16 * _MIB), usual * 1.6))
         if not memory:
@@ -63,10 +64,16 @@ class Budget:
         if self.tile_size:
             return self.tile_size, self.tile_size
         share = math.ceil(shape[0] * shape[1] / self.workers)
-        pixels = max(min(self.memory // self.workers // pixel_bytes, most, share), _SMALLEST_TILE)
+        side = math.isqrt(self.memory // self.workers // pixel_bytes)
+        room = max(side - 2 * self.halo, 2 * self.halo) ** 2  # a smaller tile is nearly all halo
+        pixels = max(min(room, most, share), _SMALLEST_TILE)
+        if block[1] >= shape[1] and pixels // block[1] < 8 * self.halo:  # and so is a thin one
+            block = 1, 1
+        # Decoding a thin strip for two tiles costs less than encoding their shared blocks twice.
+        thick = 1 if block[0] <= _THIN_STRIP else block[0], block[1]
         rows, columns = (
             min(math.lcm(own, _OUTPUT_BLOCK), math.ceil(length / own) * own)
-            for own, length in zip(block, shape, strict=True)
+            for own, length in zip(thick, shape, strict=True)
         )
         if rows * columns <= pixels:
             block = rows, columns

@@ -30,7 +30,7 @@ def overview(path, level):
 
 
 @pytest.mark.filterwarnings("ignore:Mean of empty slice")
-def test_floats_and_their_means_are_the_same_bytes_however_they_are_cut(here):
+def test_floats_and_their_means_are_the_same_bytes_however_they_are_cut(here, caplog):
     random = np.random.default_rng(0)
     values = random.integers(0, 16, (2, *GRID.shape)).astype("float32")
     values[0, :300][random.random((300, GRID.width)) < 0.5] = np.nan
@@ -45,6 +45,7 @@ def test_floats_and_their_means_are_the_same_bytes_however_they_are_cut(here):
         assert dataset.descriptions == ("entropy", "<é>")
         assert dataset.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
         assert dataset.overviews(1) == [2, 4]
+    assert not caplog.messages
     padded = np.pad(values, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
     means = np.nanmean(padded.reshape(2, 551, 2, 515, 2), axis=(2, 4))
     np.testing.assert_allclose(overview(paths[0], 0), means, rtol=1e-6)
@@ -56,7 +57,7 @@ def test_overviews_sample_the_codes_and_a_large_file_is_a_bigtiff(here, monkeypa
         monkeypatch.setattr(tiff, "_CLASSIC_BYTES", limit)
         path = written(here / f"{limit}.tif", CLASSES, codes, (300, 700))
         with tifffile.TiffFile(path) as file:
-            assert file.is_bigtiff == is_big
+            assert file.is_bigtiff == (file.pages[0].tags["TileOffsets"].dtype == 16) == is_big
         np.testing.assert_array_equal(read(path), codes)
         np.testing.assert_array_equal(overview(path, 1)[0], codes[::4, ::4])
 

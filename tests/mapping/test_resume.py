@@ -183,9 +183,9 @@ def room_for(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
 
 
-@pytest.mark.parametrize(("room", "is_early"), [(0, True), (20_000, True), (100_000, False)])
+@pytest.mark.parametrize(("room", "is_early"), [(0, True), (20_000, True), (150_000, False)])
 def test_a_full_disk_is_one_error_and_the_job_can_go_on(model, room, is_early):
-    write_raster("noise.tif", np.tile(striped(noise=30), (1, 5, 5)))
+    write_raster("noise.tif", np.random.default_rng(0).integers(30, 150, (4, 300, 300), "uint16"))
     job = {"image": "noise.tif", "model": model, "overwrite": True, "tile_size": 100}
     classified(**job)
     before = contents()

@@ -77,10 +77,10 @@ class Pyramid:
             data = bytes(deflate.zlib_compress(raw.data, _DEFLATE_LEVEL))
             place = level, rows.block, columns.block, band, rows.offset, columns.offset
             yield Piece(*place, raw.shape[0], raw.shape[1], is_whole, data)
-        down, across = ([span.pixels for span in each if span.is_whole] for each in (down, across))
-        if down and across and level + 1 < len(shapes):
-            top, left = down[0].start, across[0].start
-            half = _halved(plane[top : down[-1].stop, left : across[-1].stop])
+        ys, xs = ([span.pixels for span in spans if span.is_whole] for spans in (down, across))
+        if ys and xs and level + 1 < len(shapes):
+            top, left = ys[0].start, xs[0].start
+            half = _halved(plane[top : ys[-1].stop, left : xs[-1].stop])
             yield from self._cut(half, level + 1, band, (y + top) // 2, (x + left) // 2)
 
     def _blank(self) -> np.ndarray:

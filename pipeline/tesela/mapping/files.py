@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,7 +58,8 @@ def write_map(
     work = _Compressed(classify, {layer: cog.pyramid for layer, cog in cogs.items()})
     versions = rasterio.__gdal_version__, np.__version__
     job = fingerprint(filter(os.path.isfile, scene.paths), (work, versions))
-    windows = classify.windows(budget.less(scene.held_bytes))
+    halo = classify.smoothing.halo if classify.smoothing else 0
+    windows = classify.windows(replace(budget.less(scene.held_bytes), halo=halo))
     occupied = scene.occupied(windows)
     with gdal_settings(budget), staged(list(outputs.values())) as drafts, ExitStack() as stack:
         writers = {

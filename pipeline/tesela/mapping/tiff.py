@@ -39,7 +39,7 @@ def write_cog(path: Path, template: bytes, pyramid: Pyramid, journal: Journal) -
             for row, column, band, data in journal.blocks(level):
                 tables[level][:, band, row, column] = end + 4, len(data)
                 end += file.write(struct.pack("<I", len(data)) + data + data[-4:])
-    with path.open("r+b") as file, tifffile.TiffFile(file) as tiff:
+    with tifffile.TiffFile(path, mode="r+") as tiff:
         for page, (offsets, sizes) in zip(list(tiff.pages), tables, strict=True):
             for name, values in (("TileOffsets", offsets), ("TileByteCounts", sizes)):
                 page.aspage().tags[name].overwrite(values.ravel().tolist())
@@ -74,4 +74,9 @@ def _write_directories(
 
 
 def _tags(page: tifffile.TiffPage, codes: Sequence[int]) -> list[Any]:
-    return [page.tags[code].astuple() for code in codes if code in page.tags]
+    """As they are stored, less the padding of text, which GDAL would warn of."""
+    tags: list[Any] = [page.tags[code].astuple() for code in codes if code in page.tags]
+    return [
+        (code, kind, count, value.rstrip(b"\0") if kind == tifffile.DATATYPE.ASCII else value)
+        for code, kind, count, value, _ in tags
+    ]

@@ -51,7 +51,7 @@ def _without_blocks(path: str, windows: Sequence[Window]) -> np.ndarray:
         return np.zeros(len(windows), bool)
     (block, offsets, sizes), length = index, os.path.getsize(path)
     # Some software overstates the size of the last block, and GDAL reads it all the same.
-    stored, lost, found = sizes.any(axis=0), (offsets >= length).any(axis=0), []
+    stored, lost, found = sizes.max(axis=0), offsets.max(axis=0) >= length, []
     for window in windows:
         spans = zip(window.toranges(), block, strict=True)
         near = tuple(

@@ -71,7 +71,8 @@ class Scene:
         empty = np.ones(len(windows), bool)
         for source in {id(band.source): band.source for band in image.bands}.values():
             empty &= source.unwritten(windows) if hasattr(source, "unwritten") else False
-        if not (image.bands and empty.any()) or image.corner(windows[empty.argmax()]).valid.any():
+        first = next(compress(windows, empty), None)
+        if first is None or not image.bands or image.corner(first).valid.any():
             return list(windows)
         return list(compress(windows, ~empty))
 
