@@ -6,6 +6,7 @@ dependencies:
   - affine>=3
   - cachetools>=6
   - dask-core>=2025.1
+  - filelock>=3.25
   - geopandas>=1.0
   - jinja2>=3.1
   - libgdal-jp2openjpeg
@@ -27,6 +28,7 @@ dependencies:
   - scipy>=1.13
   - shapely>=2.1
   - spyndex>=0.8
+  - tifffile>=2025.1
   - treelite>=4.4,<5
   - typer>=0.16
   - xarray>=2025.1
@@ -49,4 +51,5 @@ dependencies:
   - types-pyyaml
   - pip
   - pip:
+      - deflate>=0.8
       - --editable .

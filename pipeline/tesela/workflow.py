@@ -51,7 +51,7 @@ def train(labelled: Labelled, settings: Settings) -> Classifier:
     from tesela.training.gathering import gather_samples
 
     check_job(settings, (scene for scene, _ in labelled), "train")
-    with gdal_settings():
+    with gdal_settings(Budget.of(settings)):
         scene, samples = gather_samples(labelled)
     model = Classifier.of(fit_model(scene, samples, settings, Budget.of(settings).workers))
     if settings.model:

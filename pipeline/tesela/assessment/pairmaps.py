@@ -14,7 +14,8 @@ from tesela.budget import Budget
 from tesela.labels.marks import Labels, around
 from tesela.labels.raster import RasterLabels
 from tesela.legend import LandClass, Legend
-from tesela.mapping.cog import BLOCK, CogWriter
+from tesela.mapping.blocks import BLOCK
+from tesela.mapping.cog import Cog, CogWriter
 from tesela.palette import coloured
 from tesela.scene.classmap import ClassMap
 from tesela.tiles import run_tiles
@@ -29,9 +30,9 @@ Lookup = Callable[[np.ndarray, np.ndarray], np.ndarray]
 def write_agreement(pairing: Pairing, path: Path, budget: Budget) -> None:
     """Where several samples share a pixel, it agrees only if all do."""
     size = len(pairing.matching.legend)
-    writer = CogWriter.for_classes(path, pairing.mapped.grid, _AGREEMENT, plain=True)
     lookup = _lookup(2 - np.eye(size), pairing.matching, _AGREEMENT)
-    _paint(writer, pairing.mapped, pairing.reference, lookup, _AGREEMENT, budget)
+    with Cog(pairing.mapped.grid, legend=_AGREEMENT).writer(path) as writer:
+        _paint(writer, pairing.mapped, pairing.reference, lookup, _AGREEMENT, budget)
 
 
 def write_change(
@@ -51,9 +52,9 @@ def write_change(
     legend = coloured(Legend((_UNCHANGED, *changes)), customary=False)
     codes = np.zeros_like(pixels)
     codes.flat[order] = np.arange(len(order)) + 1
-    writer = CogWriter.for_classes(path, first.grid, legend)
     labels = RasterLabels(second, first.grid, ())
-    _paint(writer, first, labels, _lookup(codes, matching, legend), legend, budget)
+    with Cog(first.grid, legend=legend).writer(path) as writer:
+        _paint(writer, first, labels, _lookup(codes, matching, legend), legend, budget)
 
 
 def _lookup(table: np.ndarray, matching: Matching, legend: Legend) -> Lookup:

@@ -23,11 +23,11 @@ def require_gpus(count: int) -> None:
 
 
 def run_on_gpus(
-    classify: Callable[[Window], Tile],
+    classify: Callable[[Window], Any],
     windows: Sequence[Window],
     budget: Budget,
     gpus: int,
-    write: Callable[[Window, Tile], None],
+    write: Callable[[Window, Any], None],
 ) -> None:
     """One worker process for each GPU. Tiles come back here to be written, a few at a time."""
     from dask_cuda import LocalCUDACluster

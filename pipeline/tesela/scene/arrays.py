@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import odc.geo.xr
@@ -13,6 +14,7 @@ from rasterio.crs import CRS
 from rasterio.windows import Window
 
 from tesela.errors import ImageError
+from tesela.fingerprint import fingerprint
 from tesela.paths import file_name
 from tesela.scene.bands import Band
 from tesela.scene.dates import distinct
@@ -27,6 +29,10 @@ _NODATA_KEYS = ("nodata", "_FillValue", "missing_value", "nodatavals")
 class ArraySource:
     array: xr.DataArray  # (rows, columns) or (layers, rows, columns)
     dtype: np.dtype
+    stored: tuple[str, int] | None = None  # its file, and its place among that file's sources
+
+    def fingerprint(self) -> str | None:
+        return fingerprint(self.stored[:1], self.stored[1]) if self.stored else None
 
     @property
     def block(self) -> tuple[int, int]:
@@ -76,7 +82,10 @@ def open_cube(path: str) -> tuple[Grid, list[Band]]:
         rows = _spatial_dims(data)[0]
         if data[rows].size > 1 and rows in data.coords and data[rows][0] < data[rows][-1]:
             data = data.isel({rows: slice(None, None, -1)})
-        return open_xarray(data, file_name(path))
+        grid, bands = open_xarray(data, file_name(path))
+        sources: dict[Any, None] = dict.fromkeys(band.source for band in bands)
+        own = {source: replace(source, stored=(path, i)) for i, source in enumerate(sources)}
+        return grid, [replace(band, source=own[band.source]) for band in bands]
     except (OSError, ValueError, KeyError) as error:
         raise ImageError(redacted(f"Cannot read {path} as NetCDF or Zarr: {error}")) from None
 

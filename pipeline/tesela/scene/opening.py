@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from tesela import limits
+from tesela.budget import Budget
 from tesela.errors import ImageError, SettingsError, some
 from tesela.scene.assembling import assembled, is_view
 from tesela.scene.bands import Band
@@ -19,6 +20,7 @@ from tesela.scene.overrides import as_categorical, overridden
 from tesela.scene.parts import Group, Part, parts_in
 from tesela.scene.remote import is_remote
 from tesela.scene.scene import Scene
+from tesela.scene.strips import require_room
 from tesela.settings import Settings
 from tesela.settings.image import ImageSettings
 
@@ -56,6 +58,9 @@ def _scene(parts: list[Part], settings: Settings) -> Scene:
     mask_files = [mask for mask in settings.mask if not names_a_band(mask)]
     masks, dems = (open_inputs(paths, Settings.of()) for paths in (mask_files, settings.dem))
     require_placed(parts + dems)
+    require_room(
+        (b.source for p in parts + masks + dems for b in p.bands), Budget.of(settings).total
+    )
     groups = with_masks(overridden(arrange(parts, settings), settings), masks, settings)
     is_doubtful = settings.combine != "stack" and not settings.grid
     doubtful = range(1, len(groups) if is_doubtful else 0)

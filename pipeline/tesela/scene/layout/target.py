@@ -36,9 +36,11 @@ def target_grid(main: Group, settings: ImageSettings) -> Grid:
     if len(parts) == len(main) and all(overlap(first, part.grid) > 0.5 for part in parts):
         parts = parts[:1]  # dates of one place
     grid = _grown(first, parts) if len(parts) > 1 else first
-    if math.prod(grid.shape) > _MOST_SPREAD * len(parts) * math.prod(first.shape):
+    is_spread = math.prod(grid.shape) > _MOST_SPREAD * len(parts) * math.prod(first.shape)
+    if is_spread and settings.combine != "mosaic":
         raise ImageError(
-            f"{parts[0]} and the other pieces lie far apart, over {grid}. Take them one at a time."
+            f"{parts[0]} and the other pieces lie far apart, over {grid}. Take them one at a "
+            "time, or add --combine mosaic."
         )
     if not (settings.crs or settings.resolution):
         return grid

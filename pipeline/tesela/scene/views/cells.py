@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from threading import Condition
 from uuid import uuid4
 
@@ -12,6 +13,7 @@ from rasterio.windows import Window
 
 from tesela.scene.bands import Layers, Source
 from tesela.scene.grid import Grid, slices_in
+from tesela.scene.rasters import Caches
 
 _KEPT_BYTES = 128 * 2**20  # by the whole process
 _KEPT_SLOW_BYTES = 512 * 2**20  # a row of tiles with margins touches 430 MB of Sentinel-2's blocks
@@ -25,7 +27,8 @@ class Cells:
     source: Source  # no view
     grid: Grid
     is_slow: bool = False
-    key: str = field(default_factory=lambda: uuid4().hex)  # a file may change between openings
+    # A file may change between openings.
+    key: str = field(default_factory=lambda: uuid4().hex, compare=False)
 
     @property
     def block(self) -> tuple[int, int]:
@@ -34,7 +37,8 @@ class Cells:
     def read(self, layers: Sequence[int], window: Window) -> Layers:
         cells = self._cells(window)
         shared = [cell.intersection(window) for cell in cells]
-        keep = _keep_slow if self.is_slow else _keep
+        most = _KEPT_SLOW_BYTES if self.is_slow else _KEPT_BYTES
+        keep = _keeping(min(most, Caches.block_bytes or most))
         read = _read if shared == cells else keep  # whole cells are not wanted again
         if cells == [window]:
             return read(self, tuple(layers), window)
@@ -70,12 +74,10 @@ def _size(found: Layers) -> int:
     return sum(layer.nbytes for layer in found[0])
 
 
+@lru_cache(2)
 def _keeping(most_bytes: int) -> Callable[[Cells, tuple[int, ...], Window], Layers]:
     return cached(
         LRUCache(most_bytes, _size),
         key=lambda cells, layers, cell: (cells.key, layers, cell),
         condition=Condition(),  # a thread waits for a cell that another is decoding
     )(_read)
-
-
-_keep, _keep_slow = _keeping(_KEPT_BYTES), _keeping(_KEPT_SLOW_BYTES)
