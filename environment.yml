@@ -8,6 +8,7 @@ dependencies:
   - dask-core>=2025.1
   - filelock>=3.25
   - geopandas>=1.0
+  - imbalanced-learn>=0.14.2
   - jinja2>=3.1
   - libgdal-jp2openjpeg
   - libgdal-netcdf

@@ -25,7 +25,16 @@ parser.add_argument("--gpu", action="store_true", help="time the GPU path instea
 parser.add_argument("--side", type=int, help="of the large scene: 6144, or 10980 with --gpu")
 parser.add_argument(
     "--only",
-    choices=("engine", "classify", "evaluate", "features", "smoothing", "reading", "suggesting", "scale"),
+    choices=(
+        "engine",
+        "classify",
+        "evaluate",
+        "features",
+        "smoothing",
+        "reading",
+        "suggesting",
+        "scale",
+    ),
     action="append",
 )
 arguments = parser.parse_args()

@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tesela.devices import CPU, Device, Gpu, choose_device, device_of
-from tesela.engine import Engine, Prediction, cpu_seconds
+from tesela.engine import Prediction, cpu_seconds
+from tesela.engine.deciding import DecidingEngine
 from tesela.engine.rows import look_up, predict_rows
-from tesela.errors import ImageError, ModelError, SettingsError
+from tesela.errors import ImageError, ModelError, SettingsError, some
 from tesela.layers import APPLICABILITY, LAYERS
+from tesela.model.decision import Decision
 from tesela.model.file import write_model
 from tesela.model.model import Model
 from tesela.outputs import check_outputs, staged
@@ -88,6 +92,8 @@ class Classifier(Model):
         from tesela.mapping.fitting import suited
         from tesela.mapping.tile import TileClassifier
 
+        if self.decision.smoothing > 1 and not settings.smooth_probabilities:
+            settings = settings.model_copy(update={"smooth_probabilities": self.decision.smoothing})
         dissimilarity = self._dissimilarity if APPLICABILITY in extras else None
         scene, recipe = suited(scene, self.bands, self.recipe, settings)
         seconds = (
@@ -97,7 +103,7 @@ class Classifier(Model):
         device = choose_device(settings.device, "Classifying", seconds, size)
         device = Gpu(0) if settings.gpus > 1 else device  # dask-cuda makes each worker's its first
         layers = needed_layers(settings, extras)
-        engine = self._engine(device)
+        engine = self._engine(device, self._cutoffs(settings.threshold))
         tiles = TileClassifier(scene, engine, self.legend, layers, recipe, dissimilarity)
         return FinishedTiles.of(tiles, settings, extras), device
 
@@ -134,11 +140,24 @@ class Classifier(Model):
         return Dissimilarity(self.applicability)
 
     @cached_property
-    def _engines(self) -> dict[Device, Engine]:
+    def _engines(self) -> dict[tuple[Device, Decision], DecidingEngine]:
         return {}
 
-    def _engine(self, device: Device) -> Engine:
-        return self._engines.setdefault(device, Engine(self.estimator, device))
+    def _engine(self, device: Device, cutoffs: tuple[float | None, ...] = ()) -> DecidingEngine:
+        key = device, replace(self.decision, cutoffs=cutoffs or self.decision.cutoffs)
+        if key not in self._engines:
+            self._engines[key] = DecidingEngine(self.estimator, key[1], device)
+        return self._engines[key]
+
+    def _cutoffs(self, thresholds: Mapping[str, float]) -> tuple[float | None, ...]:
+        by_code = {}
+        for word, threshold in thresholds.items():
+            if (code := self.legend.find(word)) not in self.legend.codes.tolist():
+                raise SettingsError(
+                    f"--threshold names '{word}'. The model has {some(self.legend.classes, 12)}."
+                )
+            by_code[code] = threshold
+        return tuple(map(by_code.get, self.legend.codes.tolist())) if by_code else ()
 
     def _predict(self, features: Any, probabilities: bool) -> Prediction:
         if np.ma.isMA(features):

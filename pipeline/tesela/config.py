@@ -22,7 +22,8 @@ def load_settings(path: str | os.PathLike[str], overrides: Mapping[str, Any]) ->
     path = Path(path).expanduser()
     values = _read(path)
     if overrides.get("algorithm", values.get("algorithm")) != values.get("algorithm"):
-        values.pop("set", None)  # those are another algorithm's parameters
+        for key in ("set", "search", "space"):  # those are for another algorithm's parameters
+            values.pop(key, None)
     if "labels" in overrides:
         values.pop("scenes", None)
     for key in values:

@@ -6,6 +6,7 @@ SAMPLES = 50_000_000  # pixels trained on
 SCENES = 10_000  # trained on
 TREES = 10_000  # in a forest, or rounds of boosting
 NODES = 200_000_000  # splits and leaves, in all trees
+CANDIDATES = 500  # in a search
 DRAWN_SAMPLES = 100_000  # by `tesela sample`
 
 WINDOW = 255  # pixels a side, of context and position index

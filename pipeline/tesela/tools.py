@@ -121,7 +121,8 @@ def features(scene: Scene, settings: Settings) -> tuple[str, ...]:
         if suffix.endswith("parquet"):
             from tesela.training.gathering import gather_samples
 
-            scene, samples = gather_samples([(scene, settings)])
+            (stack,), samples = gather_samples([(scene, settings)])
+            scene = stack.scene
             write_samples(samples, scene.grid, path)
             return samples.recipe.names
         scene, recipe = plan_features(scene, settings)

@@ -53,8 +53,8 @@ def train(labelled: Labelled, settings: Settings) -> Classifier:
 
     check_job(settings, (scene for scene, _ in labelled), "train")
     with gdal_settings(Budget.of(settings)):
-        scene, samples = gather_samples(labelled)
-    model = Classifier.of(fit_model(scene, samples, settings, Budget.of(settings).workers))
+        stacks, samples = gather_samples(labelled)
+    model = Classifier.of(fit_model(stacks, samples, settings, Budget.of(settings).workers))
     if settings.model:
         model.save(settings.model, overwrite=settings.overwrite)
     return model
@@ -70,7 +70,12 @@ def classify(scene: Scene, model: Classifier, settings: Settings) -> "MapSummary
         tiles, device = model.for_tiles(scene, settings, tuple(extras))
         outputs, budget = extras | {"codes": settings.need("map")}, Budget.of(settings)
         summary = write_map(
-            tiles, outputs, origin_tags(model), budget, "Classifying", settings.gpus
+            tiles,
+            outputs,
+            origin_tags(model, tiles.source.decision),
+            budget,
+            "Classifying",
+            settings.gpus,
         )
     return replace(summary, device=device.name)
 

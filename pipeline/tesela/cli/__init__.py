@@ -30,8 +30,21 @@ _IMAGE = tuple(ImageSettings.model_fields)[1:]
 _FEATURES = tuple(key for key in FeatureSettings.model_fields if key != "stack")
 _SMOOTHING = tuple(SmoothingSettings.model_fields)
 _RUNNING = ("device", "tile_size", "workers", "memory", "overwrite")
-_LEARNING = ("algorithm", "set", *_FEATURES, "max_samples", "imbalance", "seed")
-_VALIDATING = ("cv", "cv_block", "cv_buffer")
+_LEARNING = (
+    "algorithm",
+    "set",
+    *_FEATURES,
+    "max_samples",
+    "imbalance",
+    "calibrate",
+    "metric",
+    "search",
+    "space",
+    "trials",
+    "search_time",
+    "seed",
+)
+_VALIDATING = ("cv", "cv_block", "cv_buffer", "diagnose")
 _REFERENCE = (
     "reference",
     "reference_field",
@@ -61,6 +74,7 @@ def _options(
         *LabelSettings.model_fields,
         *_LEARNING,
         *_VALIDATING,
+        "smooth_probabilities",
         *_IMAGE,
         "range_check",
         *_RUNNING,
@@ -84,6 +98,7 @@ def train(settings: Settings) -> None:
         *LAYERS,
         *_IMAGE,
         "aoi",
+        "threshold",
         *_SMOOTHING,
         "range_check",
         "gpus",
@@ -178,7 +193,7 @@ def sample(settings: Settings) -> None:
 @command(
     app,
     arguments=("config",),
-    flags=(*_LEARNING, *_VALIDATING, *_SMOOTHING, "aoi", "design", "gpus", *_RUNNING),
+    flags=(*_LEARNING, *_VALIDATING, *_SMOOTHING, "threshold", "aoi", "design", "gpus", *_RUNNING),
 )
 def run(settings: Settings) -> None:
     """Train, classify and evaluate as a YAML file says."""

@@ -19,8 +19,8 @@ from tesela.features import compute_features
 from tesela.features.variables import variables_of
 from tesela.inputs import open_training_labels
 from tesela.labels.fields import candidate_fields, choose_field
-from tesela.rules.branches import is_one_tree
 from tesela.redaction import redacted
+from tesela.rules.branches import is_one_tree
 from tesela.scene.classmap import ClassMap
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings

@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from tesela.layers import LAYERS
-from tesela.model.history import Scores
+from tesela.model.history import Scores, Search
 from tesela.model.model import Model
+from tesela.report.wording import described
 from tesela.settings import Settings
 
 if TYPE_CHECKING:
@@ -21,13 +22,31 @@ if TYPE_CHECKING:
     from tesela.mapping.files import MapSummary
 
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
+_LEADERS = 20
+_FINDINGS = {
+    "oob_error": "Out-of-bag error {:.3f}, which is optimistic: neighbours are in the bag.",
+    "rounds": "Boosted for {:,.0f} rounds.",
+    "alpha": "Pruned at a cost of {:.3g} for each leaf.",
+    "root_gain": "The root's split gains {:.3f} bits.",
+    "root_gain_ratio": "Its gain ratio is {:.3f}.",
+}
 
 
 def model(trained: Model, settings: Settings) -> None:
-    made, legend = trained.provenance, trained.legend
+    made, legend, decision = trained.provenance, trained.legend, trained.decision
+    if made.search:
+        _leaderboard(made.search)
     size = f"{sum(made.samples):,} samples of {len(trained.features)} features"
     print(f"\nTrained {made.algorithm} on {size}, on the {_DEVICES[made.device]}.")
+    for name, meaning in _FINDINGS.items():
+        if name in made.findings:
+            print(meaning.format(made.findings[name]))
+    if decision.thresholds:
+        print("A pixel gets the class whose probability is the most times its threshold.")
     columns = {"Labelled pixels": counts(made.labelled), "Samples": counts(made.samples)}
+    columns |= (
+        {"Threshold": [f"{t:.2g}" for t in decision.thresholds]} if decision.thresholds else {}
+    )
     if found := made.validation:
         if (scored := sum(f1 is not None for f1 in found.spatial.f1)) < len(legend):
             print(f"Only {scored} of the {len(legend)} classes could be validated.")
@@ -44,6 +63,26 @@ def model(trained: Model, settings: Settings) -> None:
         }
     class_table(legend.classes, columns)
     _paths(Model=settings.model)
+
+
+def _leaderboard(found: Search) -> None:
+    import yaml
+
+    print("\nTried under spatial folds. These scores chose the model, so they are optimistic.")
+    rows = (
+        [
+            "*" * entry.chosen,
+            entry.algorithm,
+            described(entry),
+            f"{entry.samples:,}",
+            _figure(entry.score),
+            "" if entry.error is None else _figure(entry.error),
+        ]
+        for entry in found.leaderboard[:_LEADERS]
+    )
+    plain_table(["", "Algorithm", "With", "Samples", found.metric, "+/-"], rows)
+    print("\nThese settings give the chosen (*) model again, with no search:\n")
+    print(yaml.safe_dump(found.config, default_flow_style=None, sort_keys=False, width=98), end="")
 
 
 def class_map(summary: "MapSummary", settings: Settings) -> None:

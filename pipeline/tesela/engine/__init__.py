@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tesela.devices import CPU, Device
-from tesela.engine.rule import Rule
 from tesela.engine.links import coupled, linked
+from tesela.engine.rule import Rule
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 

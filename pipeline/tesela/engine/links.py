@@ -64,11 +64,11 @@ def _identity(xp: Any, scores: np.ndarray, estimator: Trees | Quadratic) -> np.n
 def _softmax(xp: Any, scores: np.ndarray, estimator: Trees | Quadratic) -> np.ndarray:
     margins = _identity(xp, scores, estimator)
     margins -= margins.max(axis=0)
-    return _normalised(xp, xp.exp(margins.astype(np.float32)))
+    return normalised(xp, xp.exp(margins.astype(np.float32)))
 
 
 def _one_vs_rest(xp: Any, scores: np.ndarray, estimator: Trees | Quadratic) -> np.ndarray:
-    return _normalised(xp, 1 / (1 + _odds_against(xp, scores)))
+    return normalised(xp, 1 / (1 + _odds_against(xp, scores)))
 
 
 def _one_vs_one(xp: Any, scores: np.ndarray, estimator: Trees | Quadratic) -> np.ndarray:
@@ -78,7 +78,7 @@ def _one_vs_one(xp: Any, scores: np.ndarray, estimator: Trees | Quadratic) -> np
     for pair, (first, second) in enumerate(combinations(range(estimator.n_classes), 2)):
         totals[first] += against[pair]
         totals[second] += 1 / against[pair]
-    return _normalised(xp, 1 / totals)
+    return normalised(xp, 1 / totals)
 
 
 def _odds_against(xp: Any, log_odds: np.ndarray) -> np.ndarray:
@@ -88,7 +88,7 @@ def _odds_against(xp: Any, log_odds: np.ndarray) -> np.ndarray:
     return xp.exp(values, out=values)
 
 
-def _normalised(xp: Any, values: np.ndarray) -> np.ndarray:
+def normalised(xp: Any, values: np.ndarray) -> np.ndarray:
     values /= reduce(xp.add, values)
     return values
 

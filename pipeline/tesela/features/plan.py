@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 def plan_features(scene: Scene, settings: Settings) -> tuple[Scene, Recipe]:
     """The recipe, and the scene less the bands that it can do without."""
     words = [word.casefold() for word in settings.features]
-    for key, families in _SETTINGS.items():
+    for key, families in _SETTINGS.items() if settings.algorithm != "auto" else ():
         if getattr(settings, key) != Settings.model_fields[key].default and not {*families} & {
             *words
         }:

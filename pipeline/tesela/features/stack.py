@@ -58,6 +58,14 @@ class Stack:
             self._ground = Ground(scene.grid)
 
     @property
+    def coded(self) -> np.ndarray:
+        """Whether each feature holds codes."""
+        bands, variables = self.scene.bands, self._variables
+        layers = {name for name, (first, *_) in variables.items() if bands[first].categorical}
+        features = self.recipe.features
+        return np.array([f.layer in layers and f.kind in ("value", "date") for f in features])
+
+    @property
     def pixel_bytes(self) -> int:
         """The memory that reading and computing take for each pixel, with the features."""
         result = self.scene.pixel_bytes + 4 * len(self.recipe.features)

@@ -13,8 +13,8 @@ import rasterio
 from rasterio.windows import Window
 
 from tesela.budget import Budget
-from tesela.layers import APPLICABILITY, LAYERS
 from tesela.fingerprint import fingerprint
+from tesela.layers import APPLICABILITY, LAYERS
 from tesela.legend import Legend
 from tesela.mapping.blocks import Piece, Pyramid
 from tesela.mapping.cog import Cog

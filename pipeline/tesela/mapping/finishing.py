@@ -8,10 +8,12 @@ from affine import Affine
 from rasterio.windows import Window
 
 from tesela.budget import Budget
+from tesela.engine.deciding import winners
 from tesela.features.patch import grown
 from tesela.layers import LAYERS, PROBABILITIES, derived, need_probabilities
 from tesela.legend import Legend
 from tesela.mapping.tile import Tile
+from tesela.model.decision import Decision
 from tesela.scene.grid import Grid, slices_in
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
@@ -29,6 +31,9 @@ class TileSource(Protocol):
 
     @property
     def legend(self) -> Legend: ...
+
+    @property
+    def decision(self) -> Decision: ...
 
     def tile_shape(self, budget: Budget) -> tuple[int, int]: ...
 
@@ -85,7 +90,9 @@ class FinishedTiles:
         if self.smoothing:
             if self.smoothing.blur_radius and chances is not None:
                 chances = self.smoothing.probabilities(chances)
-                index = np.where(index == len(legend), index, _best(chances))
+                index = np.where(
+                    index == len(legend), index, winners(chances, self.source.decision)
+                )
             index, small = self.smoothing.classes(index, len(legend))
             specks = 0 if small is None else int(np.count_nonzero(small[core]))
         index, fill = index[core], None if tile.fill is None else tile.fill[core]
@@ -111,12 +118,3 @@ def needed_layers(settings: Settings, extras: tuple[str, ...]) -> tuple[str, ...
     passed_on = tuple(name for name in extras if not LAYERS[name].derive)
     is_derived = need_probabilities(extras) or settings.smooth_probabilities
     return (*passed_on, PROBABILITIES) if is_derived else passed_on
-
-
-def _best(chances: np.ndarray) -> np.ndarray:
-    """Like argmax over the classes, which is slow across the first axis."""
-    best, top = np.zeros(chances.shape[1:], np.uint16), chances[0].copy()
-    for k in range(1, len(chances)):
-        np.maximum(best, (chances[k] > top) * np.uint16(k), out=best)
-        np.maximum(top, chances[k], out=top)
-    return best

@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from affine import Affine
@@ -14,6 +14,7 @@ from rasterio.errors import CRSError
 from tesela import limits
 from tesela.errors import ImageError
 from tesela.model.checks import require
+from tesela.model.decision import Decision
 from tesela.model.history import Footprint, Provenance, TrainingGrid
 from tesela.model.model import Model
 from tesela.scene.grid import Grid
@@ -28,6 +29,7 @@ _BATCH = 2**16  # training pixels placed at a time
 class _Record(BaseModel):
     classes: list[str]
     provenance: Provenance
+    decision: Decision
     grids: list[TrainingGrid] = Field(max_length=limits.SCENES)
     pixels: list[NonNegativeInt]  # how many of the packed pixels are on each
 
@@ -37,12 +39,14 @@ class Origin:
     classes: list[str]  # the names that the provenance's figures of each class belong to
     provenance: Provenance
     footprints: list[Footprint]
+    decision: Decision = field(default_factory=Decision)
 
 
-def origin_tags(model: Model) -> dict[str, str]:
+def origin_tags(model: Model, decision: Decision) -> dict[str, str]:
     record = _Record(
         classes=model.legend.names,
         provenance=model.provenance,
+        decision=decision,
         grids=[each.grid for each in model.footprints],
         pixels=[len(each.gaps) for each in model.footprints],
     )
@@ -65,12 +69,14 @@ def read_origin(path: str) -> Origin | None:
     try:
         record = _Record.model_validate_json(tags["MODEL"])
         require(record.provenance.fits(len(record.classes)), "provenance")
+        record.decision.check(len(record.classes))
         require((count := sum(record.pixels)) <= limits.SAMPLES, "pixels")
         packed = base64.b64decode(tags["TRAINED_ON"])
         gaps = np.frombuffer(zlib.decompressobj().decompress(packed, 8 * count + 8), "<i8")
         require(len(gaps) == count, "pixels")
         parts = zip(record.grids, np.split(gaps, np.cumsum(record.pixels, dtype=int)), strict=False)
-        return Origin(record.classes, record.provenance, [Footprint(*part) for part in parts])
+        footprints = [Footprint(*part) for part in parts]
+        return Origin(record.classes, record.provenance, footprints, record.decision)
     except (KeyError, ValueError, zlib.error):
         raise ImageError(f"The {DOMAIN} metadata of {path} are damaged.") from None
 

@@ -10,7 +10,9 @@ from tesela.assessment.census import take_census
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.legend import Legend
+from tesela.mapping.origin import read_origin
 from tesela.mapping.tile import Tile
+from tesela.model.decision import Decision
 from tesela.palette import coloured
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
@@ -25,6 +27,7 @@ class StoredMap:
     mapped: ClassMap
     legend: Legend
     chances: Chances | None
+    decision: Decision  # by which the map followed from its probabilities
 
     @classmethod
     def of(cls, mapped: ClassMap, probabilities: Path | None, budget: Budget) -> "StoredMap":
@@ -34,7 +37,10 @@ class StoredMap:
             raise ImageError(f"{mapped.path} has no valid pixel.")
         legend = mapped.legend.of_codes(codes)
         chances = Chances.open(str(probabilities), mapped, legend) if probabilities else None
-        return cls(mapped, coloured(chances.legend if chances else legend), chances)
+        legend, origin = chances.legend if chances else legend, chances and read_origin(mapped.path)
+        is_whole = origin and len(origin.classes) == len(legend)
+        decision = origin.decision if origin and is_whole else Decision()
+        return cls(mapped, coloured(legend), chances, decision)
 
     @property
     def scene(self) -> Scene:

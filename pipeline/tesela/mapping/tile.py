@@ -10,11 +10,13 @@ from rasterio.windows import Window
 from tesela.budget import Budget
 from tesela.devices import CPU
 from tesela.engine import Engine, gpu_pixel_bytes
+from tesela.engine.deciding import DecidingEngine
 from tesela.errors import DeviceError
 from tesela.features.recipe import Recipe
 from tesela.features.stack import Stack
 from tesela.layers import APPLICABILITY, derived, need_probabilities
 from tesela.legend import Legend
+from tesela.model.decision import Decision
 from tesela.model.trees import Trees
 from tesela.scene.scene import Scene
 
@@ -43,11 +45,15 @@ class Tile(NamedTuple):
 @dataclass(frozen=True)
 class TileClassifier:
     scene: Scene  # bound to the model's bands
-    engine: Engine
+    engine: DecidingEngine
     legend: Legend
     extras: tuple[str, ...] = ()  # of `LAYERS`
     recipe: Recipe | None = None
     dissimilarity: "Dissimilarity | None" = None  # where applicability is among the extras
+
+    @property
+    def decision(self) -> Decision:
+        return self.engine.decision
 
     @cached_property
     def stack(self) -> Stack:
@@ -62,7 +68,8 @@ class TileClassifier:
 
     def tile_shape(self, budget: Budget) -> tuple[int, int]:
         bins = 4 * self.engine.estimator.n_features + 32  # and the order of pixels
-        scores = 12 * len(self.legend) + 12 * len(self.extras) if self.extras else 0
+        scores = 12 * len(self.legend) + 12 * len(self.extras)
+        scores *= bool(self.extras) or not self.engine.is_in_kernel
         pixel_bytes = self.stack.pixel_bytes + bins + scores
         if free := self.engine.device.free_bytes():
             on_gpu = pixel_bytes + gpu_pixel_bytes(self.engine.estimator, bool(self.extras))

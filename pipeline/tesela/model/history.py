@@ -1,11 +1,14 @@
 """How and where a model was made. Its maps carry this too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from tesela.model.checks import require, require_array
+
+Fraction = Annotated[float, Field(ge=-2, le=2)]  # a metric, or the difference of two
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,56 @@ class Signatures:
 
 
 @dataclass(frozen=True)
+class Curve:
+    """The metric as one thing changes: on the samples trained on, and on held-out ones."""
+
+    axis: str  # "samples", or a parameter
+    labels: tuple[str, ...]  # from few to many, or from simple to flexible
+    own: int  # the model's place among them
+    samples: int  # that each fold trains on there
+    training: tuple[Fraction, ...]
+    held_out: tuple[Fraction, ...]
+    errors: tuple[Fraction, ...]  # of the held-out score's difference from the model's own
+
+    def __post_init__(self) -> None:
+        lengths = {len(part) for part in (self.labels, self.training, self.held_out, self.errors)}
+        require(len(lengths) == 1 and 0 <= self.own < len(self.labels) > 1, "a curve is wrong")
+
+
+@dataclass(frozen=True)
+class Importance:
+    feature: str
+    loss: Fraction  # in the held-out metric, when the feature is shuffled
+    error: Fraction
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    metric: str
+    learning: Curve | None
+    flexibility: Curve | None
+    importances: tuple[Importance, ...]  # the greatest first
+
+
+@dataclass(frozen=True)
+class Entry:
+    algorithm: str
+    changes: dict[str, JsonValue]  # to the settings
+    features: int
+    samples: int  # in the last round that it reached
+    score: Fraction
+    error: Fraction | None  # of its difference from the best, if it reached the last round
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    metric: str
+    leaderboard: tuple[Entry, ...]
+    config: dict[str, JsonValue]  # the settings that give the same model with no search
+
+
+@dataclass(frozen=True)
 class Provenance:
     algorithm: str
     parameters: dict[str, JsonValue]
@@ -54,6 +107,9 @@ class Provenance:
     validation: Validation | None = None
     signatures: Signatures | None = None
     features: tuple[str, ...] = ()
+    findings: dict[str, float] = field(default_factory=dict)  # such as the out-of-bag error
+    diagnosis: Diagnosis | None = None
+    search: Search | None = None
 
     def fits(self, classes: int) -> bool:
         """Whether it can be shown beside a legend of so many classes."""

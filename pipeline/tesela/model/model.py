@@ -1,6 +1,6 @@
 """Everything that classifying needs to know, and how the model was made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from tesela import limits
@@ -9,6 +9,7 @@ from tesela.features.variables import distinct_names
 from tesela.legend import HIGHEST_CODE, LOWEST_CODE, Legend
 from tesela.model.applicability import Applicability
 from tesela.model.checks import require
+from tesela.model.decision import Decision
 from tesela.model.history import Footprint, Provenance
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
@@ -44,6 +45,7 @@ class Model:
     footprints: tuple[Footprint, ...] = ()  # one for each scene
     recipe: Recipe | None = None  # without one, the features are the bands
     applicability: Applicability | None = None
+    decision: Decision = field(default_factory=Decision)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -64,6 +66,7 @@ class Model:
         for dates in (band.dates for band in self.bands if band.dates):
             require(self.recipe is not None and len(dates) <= limits.FEATURES, "a series is wrong")
             require(not any(date.tzinfo for date in dates), "a date has a time zone")
+        self.decision.check(len(codes))
         if area := self.applicability:
             require(area.columns[-1] < len(self.features), "its applicability has other features")
         if self.recipe:

@@ -10,7 +10,9 @@ from tesela.errors import nearest
 class Strict(BaseModel):
     """A frozen model in which an unknown key is an error that suggests the nearest one."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, coerce_numbers_to_str=True, hide_input_in_errors=True
+    )
 
     @model_validator(mode="before")
     @classmethod

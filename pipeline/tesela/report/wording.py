@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tesela.assessment.results import Figure, Interval
 from tesela.errors import some
 from tesela.legend import whole_number
+from tesela.model.history import Entry
 
 GREY = "#808080"
 _LONGEST_NAME = 48
@@ -53,3 +54,16 @@ def names(classes: Iterable[str]) -> str:
 
 def colour(text: str | None) -> str:
     return text if text and re.fullmatch(r"#[0-9a-fA-F]{6}", text) else GREY
+
+
+def described(entry: Entry) -> str:
+    """What sets one candidate of a search apart from the others."""
+    changes = entry.changes
+    features, windows, values = (changes.get(key) for key in ("features", "windows", "set"))
+    words = [str(word) for word in features] if isinstance(features, list) else []
+    words += ["ratios"] * ("expression" in changes)
+    if isinstance(windows, list) and "context" in words:
+        words[words.index("context")] = f"context to {windows[-1]}"
+    pairs = values.items() if isinstance(values, dict) else ()
+    shown = [f"{key}={value}" for key, value in pairs if not words or key == "max_depth"]
+    return ", ".join(words + shown) or "the defaults"

@@ -38,6 +38,7 @@ class Samples:
     bands: np.ndarray  # (samples, bands) float32, scaled; NaN on a date that is not clear
     recipe: Recipe
     grids: tuple[Grid, ...]  # of the scenes
+    coded: np.ndarray  # whether each feature holds codes
     scene: np.ndarray  # each sample's index into those; its mark is on that grid
 
     @property
@@ -158,6 +159,7 @@ class _Pool:
             bands,
             stack.recipe,
             (stack.scene.grid,),
+            stack.coded,
             np.zeros(len(table), np.int32),
         )
 

@@ -58,9 +58,7 @@ def open_raster(path: str) -> Iterator[DatasetReader]:
     except RasterioError as error:
         reason = str(error.__cause__ or error).removeprefix(f"{path}: ")
         remedy = " It is damaged or cut short: copy or download it again." * ("Block" in reason)
-        raise ImageError(
-            f"Cannot read {path} as a raster: {reason.rstrip('.')}.{remedy}"
-        ) from None
+        raise ImageError(f"Cannot read {path} as a raster: {reason.rstrip('.')}.{remedy}") from None
 
 
 def parts_of(path: str | Path) -> set[str]:

@@ -66,8 +66,14 @@ class Settings(
 
     def by_scene(self) -> list["Settings"]:
         """The settings of each scene to train on: its own keys, over the others."""
-        shared = {key: getattr(self, key) for key in self.model_fields_set - {"scenes"}}
-        return [Settings.of(**shared | own) for own in self.scenes] or [self]
+        return [self.changed(**own, scenes=[]) for own in self.scenes] or [self]
+
+    def changed(self, **changes: Any) -> "Settings":
+        return Settings.of(**{key: getattr(self, key) for key in self.model_fields_set} | changes)
+
+    def settled(self, **changes: Any) -> "Settings":
+        """With what a search chose, in place of the search."""
+        return self.changed(**changes, search=None, space={})
 
     @model_validator(mode="before")
     @classmethod
@@ -103,11 +109,22 @@ class Settings(
             raise ValueError("--cv is 1, but it takes 2 folds to hold one out. 0 skips it.")
         if self.strata and self.design == "simple":
             raise ValueError("A simple random sample has no --strata.")
+        self._check_parameters()
+        return self
+
+    def _check_parameters(self) -> None:
+        if self.algorithm == "auto":
+            if self.set or self.space or self.search:
+                raise ValueError(
+                    "auto chooses its own parameters. Name an --algorithm to set or search them."
+                )
+            return
+        tried = ({name: value} for name, values in self.space.items() for value in values)
         try:
-            _ = self.parameters
+            for values in ({}, *tried):
+                ALGORITHMS[self.algorithm].model_validate(self.set | values)
         except ValidationError as error:
             raise ValueError(f"Parameter of {self.algorithm}: {_explain(error)}") from None
-        return self
 
     @classmethod
     def of(cls, **values: Any) -> "Settings":

@@ -8,6 +8,7 @@ from tesela.parameters import Strict
 from tesela.settings.kinds import (
     File,
     Lower,
+    Pairs,
     Source,
 )
 
@@ -23,6 +24,9 @@ class MapSettings(Strict):
         default=None, description="A GeoTIFF of how unlike the training samples each pixel is."
     )
     probabilities: File = Field(default=None, description="A GeoTIFF with a band for each class.")
+    threshold: Annotated[dict[str, Annotated[float, Field(ge=1e-9, le=1)]], Pairs] = Field(
+        {}, description="Map a class just where its probability reaches this: water=0.3"
+    )
     aoi: Source = Field(default=None, description="Map only what lies in this file's polygons.")
     smoothed: File = Field(default=None, description="The smoothed map, a GeoTIFF.")
     range_check: bool = Field(
@@ -42,8 +46,9 @@ class RunSettings(Strict):
         None, ge=1, le=1024, description="Threads. By default one for each core."
     )
     memory: Annotated[ByteSize, Field(ge=2**24)] | None = Field(
-        None, description="Memory for the tiles in flight, such as 2GB."
+        None, description="Memory for tiles and caches, such as 2GB."
     )
+    rules: File = Field(default=None, description="A .txt or .svg for a single tree's rules.")
     new_config: File = Field(
         default=None, description="Where `init` writes; by default tesela.yaml."
     )

@@ -6,7 +6,6 @@ import numpy as np
 
 from tesela.labels.marks import Marks
 from tesela.model.applicability import MOST_FEATURES, MOST_SAMPLES, Applicability, Space, varies
-from tesela.model.model import ModelBand
 from tesela.sampling.quota import choose
 from tesela.sampling.samples import Samples
 
@@ -17,7 +16,7 @@ _BLOCK = 128  # rows of distances at a time
 
 
 def fit_applicability(
-    samples: Samples, bands: Sequence[ModelBand], weights: np.ndarray, splits: Splits, seed: int
+    samples: Samples, weights: np.ndarray, splits: Splits, seed: int
 ) -> Applicability | None:
     """From a share of the samples that is even across classes and polygons.
 
@@ -28,15 +27,13 @@ def fit_applicability(
         (np.flatnonzero(np.isin(kept, train)), np.flatnonzero(np.isin(kept, test)))
         for train, test in splits
     ]
-    classes, recipe = samples.classes[kept], samples.recipe
+    classes = samples.classes[kept]
     # A class that is held out whole would make the gap between classes pass for ordinary.
     fair = [
         (train, test[np.isin(classes[test], classes[train])])
         for train, test in among or _own_splits(samples, kept, seed)
     ]
-    coded = {name for name, band in zip(recipe.inputs, bands, strict=True) if band.categorical}
-    categorical = [f.layer in coded and f.kind in ("value", "date") for f in recipe.features]
-    return applicability_of(samples.features[kept], weights, fair, np.array(categorical))
+    return applicability_of(samples.features[kept], weights, fair, samples.coded)
 
 
 def applicability_of(

@@ -1,45 +1,65 @@
-"""Fit the chosen algorithm to samples, validate it, and record how."""
+"""From samples to a model: search, fit, decide, validate, and record how."""
 
-import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
 
-from tesela.devices import CPU
-from tesela.errors import DeviceError, LabelError
+from tesela.errors import LabelError
+from tesela.features.stack import Stack
+from tesela.model.decision import Decision
 from tesela.model.history import Footprint, Provenance, TrainingGrid
 from tesela.model.model import Model
 from tesela.palette import coloured
 from tesela.sampling.samples import Samples
 from tesela.sampling.signatures import signatures_of
-from tesela.scene.scene import Scene
 from tesela.settings import Settings
 from tesela.training.applicability import fit_applicability
+from tesela.training.diagnosis import diagnose
 from tesela.training.gathering import model_bands
-from tesela.training.learners import fit_estimator, training_device
+from tesela.training.imbalance import TUNED
+from tesela.training.partition import Partition
 from tesela.training.reliance import reliance
-from tesela.training.task import Fit, Task, class_weights
+from tesela.training.search import search
+from tesela.training.thresholds import cross_fitted, fit_decision
+from tesela.training.trials import Method, Trials
+from tesela.training.validation import name_the_unscored, validation_of
 
-log = logging.getLogger(__name__)
 
-
-def fit_model(scene: Scene, samples: Samples, settings: Settings, workers: int) -> Model:
+def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, workers: int) -> Model:
+    """`stacks` are the scenes that the samples came from."""
     if len(samples.legend) < 2:
         raise LabelError(f"The scenes have only {samples.legend.classes[0]}. Training needs two.")
     legend = coloured(samples.legend.restyled(settings.names, settings.colours))
-    learn = _Learner(samples, settings, workers)
-    fit, validation = learn(slice(None)), None
-    if settings.cv:
-        from tesela.training.validation import cross_validate
+    found = search(stacks, samples, settings, workers) if settings.searches else None
+    if found:
+        samples, settings = found.samples, found.settings
 
-        validation = cross_validate(learn, samples, legend, settings)
+    whole = Partition.of(samples, settings, samples.recipe.radius)
+    trials = Trials(samples, whole, workers, settings.cv + 1)
+    method = Method(settings, tuple(range(samples.features.shape[1])))
+    final = trials.fit(method, whole.rows, samples.stands_for)
+    decision, validation, diagnosis = Decision(), None, None
+    needs_folds = settings.cv or settings.calibrate or settings.remedy in TUNED
+    if needs_folds:
+        name_the_unscored(whole, legend)
+    if needs_folds and whole.is_usable:
+        (held,) = trials.held_out([(method, whole)], "Validating")
+        decision = fit_decision(held, settings)
+        if settings.cv:
+            guess = found.guess if found else None
+            guess = cross_fitted(held, settings) if guess is None else guess
+            validation = validation_of(guess, trials, method, decision, whole)
+            diagnosis = diagnose(trials, method, held, decision) if settings.diagnose else None
 
+    scene, fit = stacks[0].scene, final.fit
     provenance = Provenance(
         algorithm=settings.algorithm,
         parameters=settings.parameters.model_dump(),
-        imbalance=settings.imbalance,
+        imbalance=settings.remedy
+        if decision.thresholds or settings.remedy not in TUNED
+        else "none",
         seed=settings.seed,
         device=fit.device,
         versions={name: import_module(name).__version__ for name in ("tesela", fit.library)},
@@ -48,11 +68,18 @@ def fit_model(scene: Scene, samples: Samples, settings: Settings, workers: int) 
         validation=validation,
         features=samples.recipe.names,
         signatures=signatures_of(samples.bands, samples.classes, scene, legend),
+        findings=fit.findings,
+        diagnosis=diagnosis,
+        search=found.record if found else None,
     )
     bands, footprints = model_bands(scene, samples), tuple(_footprints(samples))
-    weights = reliance(fit.estimator, samples.features)
-    area = fit_applicability(samples, bands, weights, (), settings.seed)
-    return Model(bands, legend, fit.estimator, provenance, footprints, samples.recipe, area)
+    weights, splits = reliance(fit.estimator, samples.features), whole.splits if needs_folds else []
+    area = fit_applicability(samples, weights, splits, settings.seed)
+    side = settings.smooth_probabilities or 1
+    decision = replace(decision, correction=final.correction, smoothing=side)
+    return Model(
+        bands, legend, fit.estimator, provenance, footprints, samples.recipe, area, decision
+    )
 
 
 def _footprints(samples: Samples) -> Iterator[Footprint]:
@@ -61,32 +88,3 @@ def _footprints(samples: Samples) -> Iterator[Footprint]:
         crs = grid.crs.to_wkt() if grid.crs else None
         place = TrainingGrid(crs, tuple(grid.transform)[:6], grid.width)
         yield Footprint.of(place, samples.marks.row[own], samples.marks.column[own])
-
-
-class _Learner:
-    """Learns from some of the samples alone. Its classes are those that occur among them."""
-
-    def __init__(self, samples: Samples, settings: Settings, workers: int) -> None:
-        self._samples, self._settings, self._workers = samples, settings, workers
-        whole = self._task(slice(None))
-        self._device = training_device(settings.device, whole, settings.parameters, settings.cv + 1)
-
-    def __call__(self, rows: np.ndarray | slice) -> Fit:
-        task, parameters = self._task(rows), self._settings.parameters
-        try:
-            return fit_estimator(replace(task, device=self._device), parameters)
-        except DeviceError as error:
-            if self._settings.device == "cuda":
-                raise
-            log.warning(f"Training on the CPU: {error}")
-            self._device = CPU
-            return fit_estimator(task, parameters)
-
-    def _task(self, rows: np.ndarray | slice) -> Task:
-        samples, settings = self._samples, self._settings
-        seen, classes = np.unique(samples.classes[rows], return_inverse=True)
-        weights = class_weights(classes, samples.stands_for[seen], settings.imbalance)
-        task = Task(
-            samples.features[rows], classes, len(seen), weights, settings.seed, self._workers
-        )
-        return replace(task, present=np.isin(np.arange(len(samples.legend)), seen))

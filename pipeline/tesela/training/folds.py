@@ -29,6 +29,7 @@ class SpatialFolds:
         folds: int,
         seed: int,
         block_side: int | None = None,
+        buffer: int = 0,
     ) -> "SpatialFolds":
         """No polygon is ever cut: in blocks, it goes with its centre.
 
@@ -43,9 +44,19 @@ class SpatialFolds:
             group = shape
         else:
             centres = np.column_stack([np.bincount(shape, axis) / sizes for axis in position.T])
-            block_side = block_side or _block_side(centres, folds)
+            block_side = block_side or _block_side(centres, folds, buffer)
             group = _blocks(centres, block_side)[shape]
         return cls(group, _deal(group, classes, folds, seed)[group], block_side, position)
+
+    @property
+    def unit(self) -> str:
+        return "blocks" if self.block_side else "polygons"
+
+    def among(self, rows: np.ndarray, classes: np.ndarray, folds: int, seed: int) -> "SpatialFolds":
+        """Some of the samples, with their groups dealt anew."""
+        group = np.unique(self.group[rows], return_inverse=True)[1]
+        fold = _deal(group, np.unique(classes[rows], return_inverse=True)[1], folds, seed)
+        return SpatialFolds(group, fold[group], self.block_side, self.position[rows])
 
     def splits(self, buffer: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """The training and test samples of each fold, over `buffer` pixels apart."""
@@ -79,10 +90,10 @@ def _patches(
     return np.where(is_large[patch], count + np.arange(len(patch)), patch)
 
 
-def _block_side(centres: np.ndarray, folds: int) -> int:
+def _block_side(centres: np.ndarray, folds: int, buffer: int) -> int:
     """Large blocks, made smaller only until there are two for each fold."""
     height, width = np.ptp(centres, axis=0) + 1
-    side = math.ceil(math.sqrt(height * width) / _BLOCKS_A_SIDE)
+    side = max(math.ceil(math.sqrt(height * width) / _BLOCKS_A_SIDE), 2 * buffer)
     while side > 1 and _blocks(centres, side).max() + 1 < min(2 * folds, len(centres)):
         side = side * 2 // 3
     return side

@@ -6,6 +6,7 @@ import numpy as np
 
 from tesela.budget import Budget
 from tesela.features.plan import plan_features
+from tesela.features.stack import Stack
 from tesela.features.variables import dates_of, variables_of
 from tesela.inputs import open_training_labels
 from tesela.legend import Legend
@@ -16,15 +17,20 @@ from tesela.sampling.samples import Samples, extract_samples
 from tesela.sampling.signatures import quantiles
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.training.search.feature_sets import all_of, chooses_features, feature_sets
 
 _CLEAR = 0.5  # of the samples of the clearest date
 
 
-def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[Scene, Samples]:
+def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack], Samples]:
     """The first scene sets the bands and features. The others must suit them, as a map's must."""
     (first, settings), *others = _each_ignoring_its_own(scenes)
     cap, seed, budget = settings.max_samples, settings.seed, Budget.of(settings)
-    first, recipe = plan_features(first, settings)
+    if chooses_features(settings):
+        recipe = all_of([recipe for _, recipe in feature_sets(first, settings)])
+    else:
+        first, recipe = plan_features(first, settings)
+    stacks = [Stack(first, recipe)]
     labels = open_training_labels(settings, first.grid)
     samples = extract_samples(first, labels, cap, seed, budget, recipe, is_part=bool(others))
     expected = model_bands(first, samples) if others else ()
@@ -33,7 +39,8 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[Scene, Sam
         labels = open_training_labels(own, scene.grid)
         more = extract_samples(scene, labels, cap, seed, budget, fitted, is_part=True)
         samples = merge_samples(samples, more, cap, seed)
-    return first, samples
+        stacks.append(Stack(scene, fitted))
+    return stacks, samples
 
 
 def _each_ignoring_its_own(

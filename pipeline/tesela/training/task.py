@@ -53,13 +53,3 @@ class Fit:
     library: str
     device: str  # where it really ran
     findings: dict[str, float] = field(default_factory=dict)  # such as the out-of-bag error
-
-
-def class_weights(classes: np.ndarray, stands_for: np.ndarray, imbalance: str) -> np.ndarray | None:
-    """Each sample's weight, with a mean of 1, or None if all are alike.
-
-    A sample of a class stands for `stands_for` labelled pixels. Unless classes are to be balanced,
-    that is its weight, so that capping the largest classes does not shrink them on the map.
-    """
-    weights = (1 / np.bincount(classes) if imbalance == "balanced" else stands_for)[classes]
-    return weights / weights.mean() if np.ptp(weights) else None

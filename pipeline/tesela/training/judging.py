@@ -1,0 +1,62 @@
+"""Score held-out predictions by the user's metric, with the noise that the labels leave in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tesela.assessment.metrics import class_figures, overall_figures
+from tesela.training.partition import Partition
+
+_DRAWS = 200
+
+
+class Score(NamedTuple):
+    value: float
+    draws: np.ndarray  # with the polygons or blocks weighed at random; alike for all of one judge
+
+    def error_from(self, other: "Score") -> float:
+        """The standard error of the difference."""
+        return float(np.std(self.draws - other.draws))
+
+    def is_near(self, best: "Score") -> bool:
+        return self.value >= best.value - self.error_from(best)
+
+
+class Judge:
+    """Of some rows. Each class weighs as much as its labelled pixels, unless it is not scored."""
+
+    def __init__(self, partition: Partition, rows: np.ndarray | None = None) -> None:
+        rows = partition.tested if rows is None else rows
+        labelled, self.truth = np.array(partition.samples.labelled), partition.classes[rows]
+        sizes = np.bincount(self.truth, minlength=len(labelled))
+        self.scored = partition.scored & (sizes > 0)
+        self.shares = labelled / labelled.sum()
+        self.weights = (self.shares * self.scored / sizes.clip(1))[self.truth]
+        self._metric = partition.settings.metric.replace("-", "_")
+        groups, self._group = np.unique(partition.folds.group[rows], return_inverse=True)
+        random = np.random.default_rng(partition.settings.seed)
+        luck = random.exponential(size=(_DRAWS, len(groups)))  # the Bayesian bootstrap
+        self._luck = np.vstack([np.ones(len(groups)), luck])
+
+    def __call__(self, guess: np.ndarray) -> Score:
+        cells = self._luck.shape[1], len(self.shares)
+
+        def totals(classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            by_group = np.bincount(self._group * cells[1] + classes, weights, cells[0] * cells[1])
+            return np.einsum("dg,gk->dk", self._luck, by_group.reshape(cells))
+
+        right = totals(self.truth, self.weights * (guess == self.truth))
+        margins = right, totals(self.truth, self.weights), totals(guess, self.weights)
+        values = self.metric(np.stack(margins, axis=1))
+        return Score(float(values[0]), values[1:])
+
+    def metric(self, margins: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            figures = overall_figures(margins, class_figures(margins, self.scored))
+        return np.nan_to_num(figures[self._metric])
+
+
+def first_near_best(scores: list[Score]) -> int:
+    """The first within one standard error of the best."""
+    best = max(scores, key=lambda score: score.value)
+    return next(index for index, score in enumerate(scores) if score.is_near(best))

@@ -1,0 +1,65 @@
+"""What a search tries, as changes to the user's settings."""
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from tesela import limits
+from tesela.errors import SettingsError
+from tesela.parameters.spaces import SPACES, Range
+from tesela.settings import Settings
+
+Changes = dict[str, Any]
+
+_BOOSTED = {"trees": 100, "learning_rate": 0.15, "max_depth": 5, "bins": 64}
+_BOOSTED |= {"subsample": 0.8, "feature_share": 0.3}
+_LEARNERS: list[Changes] = [  # the simplest first
+    {"algorithm": "gaussian-nb"},
+    {"algorithm": "logistic", "set": {"l2": 1}},
+    {"algorithm": "rf"},
+    {"algorithm": "xgboost", "set": _BOOSTED},
+]
+_VARIANTS = [{"max_depth": 3, "trees": 150}, {"max_depth": 7}]  # of XGBoost
+_FEW_FEATURES = 20
+
+
+def for_auto(feature_sets: list[tuple[Changes, int]]) -> list[Changes]:
+    """The simplest first. Each set of features comes with its size."""
+    found = []
+    for features, size in feature_sets:
+        bayes, *others, boosted = _LEARNERS
+        if size < _FEW_FEATURES:  # a tree needs some features to choose from
+            boosted = boosted | {"set": _BOOSTED | {"feature_share": 0.7}}
+        found += [features | each for each in [*[bayes] * (size < _FEW_FEATURES), *others, boosted]]
+    shallow, deep = (found[-1] | {"set": found[-1]["set"] | each} for each in _VARIANTS)
+    return [*found[:-1], shallow, found[-1], deep]
+
+
+def for_search(settings: Settings) -> list[Changes]:
+    """Every combination of the parameters' values, or some at random."""
+    space = settings.space or {
+        name: values
+        for name, values in SPACES[settings.algorithm].items()
+        if name not in settings.set
+    }
+    random = np.random.default_rng(settings.seed)
+    ranges = {name: values for name, values in space.items() if isinstance(values, Range)}
+    lists = {name: values for name, values in space.items() if not isinstance(values, Range)}
+    size = math.prod(map(len, lists.values()))
+    if settings.search != "random" and not ranges:
+        if size > limits.CANDIDATES:
+            raise SettingsError(
+                f"The grid has {size:,} combinations, and the most is {limits.CANDIDATES:,}. "
+                "Use --search random."
+            )
+        points = [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
+    else:
+        draws = (
+            {name: values[random.integers(len(values))] for name, values in lists.items()}
+            | {name: span.at(random.random()) for name, span in ranges.items()}
+            for _ in range(20 * settings.trials)
+        )
+        points = list({repr(point): point for point in draws}.values())[: settings.trials]
+    return [{"set": settings.set | point} for point in points]
