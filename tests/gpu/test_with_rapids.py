@@ -89,14 +89,16 @@ def test_dask_cuda_takes_our_parameters(monkeypatch):
     dask_cuda = pytest.importorskip("dask_cuda")
     from distributed import LocalCluster
 
-    from tesela.budget import Budget
-    from tesela.mapping.gpus import run_on_gpus
+    from tesela.mapping import gpus
+    from tesela.settings import Settings
 
     own = inspect.signature(dask_cuda.LocalCUDACluster)
     cluster = create_autospec(dask_cuda.LocalCUDACluster, side_effect=InterruptedError)
     monkeypatch.setattr(dask_cuda, "LocalCUDACluster", cluster)
-    with pytest.raises(InterruptedError):
-        run_on_gpus(None, [], Budget(8, 0), 2, None)
+    monkeypatch.setattr(gpus, "require_gpus", lambda count: None)
+    settings = Settings.of(device="cuda", gpus=2, workers=8)
+    with pytest.raises(InterruptedError), gpus.on_gpus(settings):
+        pass
     given = cluster.call_args.kwargs
     assert (given["n_workers"], given["threads_per_worker"]) == (2, 4)
     assert given.keys() <= own.parameters.keys() | inspect.signature(LocalCluster).parameters.keys()

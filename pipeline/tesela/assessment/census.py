@@ -10,7 +10,7 @@ from tesela.budget import Budget
 from tesela.legend import require_codes
 from tesela.scene.areas import PixelAreas
 from tesela.scene.classmap import ClassMap, read_together
-from tesela.tiles import run_tiles
+from tesela.tiles import map_tiles
 
 _TILE_PIXELS = 2**20
 _FEWEST_TILES = 30  # with data, to scale up from
@@ -56,7 +56,7 @@ def take_census(
         sizes = count_combinations(layers, area[kept].ravel())[1] if area.ndim else pixels * area
         return found.astype(np.int64), pixels, sizes
 
-    parts = run_tiles(count, tiles, budget, "Measuring")
+    parts = map_tiles(count, tiles, budget, "Measuring")
     if scale > 1 and sum(bool(len(found)) for found, _, _ in parts) < _FEWEST_TILES:
         return take_census(mapped, budget, other)  # it is mostly empty
     found, pixels, sizes = map(np.concatenate, zip(*parts, strict=True))

@@ -15,7 +15,7 @@ from tesela.scene.areas import PixelAreas
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import moved
 from tesela.settings import Settings
-from tesela.tiles import run_tiles
+from tesela.tiles import map_tiles
 
 _CANDIDATES = 20  # for each sample; of these, larger pixels are likelier to be kept
 _USUAL_ACCURACY = 0.8
@@ -97,17 +97,19 @@ def _locate(
         for index in np.unique(tile).tolist():
             wanted[index][k] = own[tile == index] - starts[index, k]
 
+    tiles, strata = census.tiles, census.codes[:, 0]
+
     def locate(index: int) -> dict[int, np.ndarray]:
-        tile, found = census.tiles[index], {}
+        tile, found = tiles[index], {}
         codes, valid = mapped.read(tile)
         area = np.broadcast_to(areas.of(tile), codes.shape)
         for k, own in wanted[index].items():
-            flat = np.flatnonzero(valid & (codes == census.codes[k, 0]))[own]
+            flat = np.flatnonzero(valid & (codes == strata[k]))[own]
             row, column = np.divmod(flat, tile.width)
             found[k] = np.column_stack(
                 [row + tile.row_off, column + tile.col_off, area[row, column]]
             )
         return found
 
-    parts = run_tiles(locate, sorted(wanted), budget)
+    parts = map_tiles(locate, sorted(wanted), budget)
     return [np.concatenate([part[k] for part in parts if k in part]) for k in range(len(ranks))]

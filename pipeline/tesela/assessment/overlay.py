@@ -17,7 +17,7 @@ from tesela.labels.raster import RasterLabels
 from tesela.legend import require_codes
 from tesela.scene.classmap import ClassMap, read_together
 from tesela.scene.grid import Grid
-from tesela.tiles import run_tiles
+from tesela.tiles import map_tiles
 
 _CELLS = 576
 _RASTER_TILE, _RASTER_PIXEL_BYTES = 2**22, 40
@@ -66,7 +66,7 @@ def overlay(
     """The counts, and notes on what was left out. `trained` has each map's sorted, flat pixels."""
     counter = _Counter(mapped, other, trained)
 
-    def count(tile: Window) -> tuple[list[np.ndarray], int]:
+    def count(tile: Window) -> tuple[list[np.ndarray], int, int]:
         if isinstance(reference, RasterLabels):
             parts, lost = counter.raster(reference, tile)
         else:
@@ -75,14 +75,16 @@ def overlay(
             paths = (reference.path, mapped.path, (other or mapped).path)
             for codes, path in zip(np.concatenate(parts).T[3:6], paths, strict=True):
                 require_codes(np.unique(codes), path)
-        return parts, lost
+        return parts, lost, reference.conflicts.get(tile, 0)
 
-    results = run_tiles(count, _tiles(mapped, reference, budget), budget, "Comparing")
-    rows = np.concatenate([np.empty((0, 7)), *(part for parts, _ in results for part in parts)])
+    tiles = _tiles(mapped, reference, budget)
+    results = map_tiles(count, tiles, budget, "Comparing")
+    reference.conflicts.update(zip(tiles, (n for _, _, n in results), strict=True))
+    rows = np.concatenate([np.empty((0, 7)), *(part for parts, _, _ in results for part in parts)])
     maps = " and ".join(source.path for source in (mapped, other) if source)
     if not len(rows):
         raise LabelError(f"Nothing in {reference.path} lies on a valid pixel of {maps}.")
-    lost = sum(lost for _, lost in results)
+    lost = sum(lost for _, lost, _ in results)
     notes = [f"{reference.path}: samples left out for want of data in {maps}: {lost:,}."]
     return Overlay(*rows.astype(np.int64).T), reference.notes() + notes * bool(lost)
 

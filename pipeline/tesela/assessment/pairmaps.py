@@ -17,13 +17,14 @@ from tesela.legend import LandClass, Legend
 from tesela.mapping.cog import BLOCK, CogWriter
 from tesela.palette import coloured
 from tesela.scene.classmap import ClassMap
-from tesela.tiles import run_tiles
+from tesela.tiles import stream_tiles
 
 _AGREEMENT = Legend((LandClass(1, "Agrees", "#56b4e9"), LandClass(2, "Disagrees", "#d55e00")))
 _UNCHANGED = LandClass(0, "No change", "#f0f0f0")
 _BLOCKS_ACROSS = 8
 
 Lookup = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Painted = tuple[np.ndarray, Window] | None
 
 
 def write_agreement(pairing: Pairing, path: Path, budget: Budget) -> None:
@@ -79,33 +80,38 @@ def _paint(
     legend: Legend,
     budget: Budget,
 ) -> None:
-    def paint_raster(tile: Window) -> None:
+    def paint_raster(tile: Window) -> Painted:
         assert isinstance(labels, RasterLabels)
         (codes, valid), (truth, labelled) = mapped.read(tile), labels.read(tile)
         valid = valid & labelled
         if valid.all():
-            writer.write(lookup(codes, truth), tile)
-        elif valid.any():
-            painted = np.full(valid.shape, legend.nodata, legend.dtype)
-            painted[valid] = lookup(codes[valid], truth[valid])
-            writer.write(painted, tile)
+            return lookup(codes, truth), tile
+        if not valid.any():
+            return None
+        painted = np.full(valid.shape, legend.nodata, legend.dtype)
+        painted[valid] = lookup(codes[valid], truth[valid])
+        return painted, tile
 
-    def paint_marks(tile: Window) -> None:
+    def paint_marks(tile: Window) -> Painted:
         if not len((marks := labels.marks(tile)).code):
-            return
+            return None
         window, (rows, columns) = around(marks)
         codes, valid = (layer[rows, columns] for layer in mapped.read(window))
-        if valid.any():
-            values = lookup(codes[valid], marks.code[valid])
-            painted = np.zeros((window.height, window.width), legend.dtype)
-            np.maximum.at(
-                painted, (rows[valid], columns[valid]), values * (values != legend.nodata)
-            )
-            writer.write(np.where(painted, painted, legend.dtype.type(legend.nodata)), window)
+        if not valid.any():
+            return None
+        values = lookup(codes[valid], marks.code[valid])
+        painted = np.zeros((window.height, window.width), legend.dtype)
+        np.maximum.at(painted, (rows[valid], columns[valid]), values * (values != legend.nodata))
+        return np.where(painted, painted, legend.dtype.type(legend.nodata)), window
+
+    def write(_: Window, painted: Painted) -> None:
+        if painted:
+            writer.write(*painted)
 
     # Whole blocks of the output, and whole strips of a striped input, so each is coded once.
     across = max(mapped.scene.block[1], labels.block[1] if isinstance(labels, RasterLabels) else 1)
     wide = max(-(-across // BLOCK), _BLOCKS_ACROSS if isinstance(labels, RasterLabels) else 1)
     tiles = labels.windows((BLOCK, wide * BLOCK))
-    run_tiles(paint_raster if isinstance(labels, RasterLabels) else paint_marks, tiles, budget)
+    paint = paint_raster if isinstance(labels, RasterLabels) else paint_marks
+    stream_tiles(paint, tiles, write, budget)
     writer.finish(budget.workers)

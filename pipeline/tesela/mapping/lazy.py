@@ -6,11 +6,13 @@ from uuid import uuid4
 import dask.array
 import numpy as np
 import xarray as xr
+from dask.delayed import Delayed
 from odc.geo.geobox import GeoBox
 from odc.geo.xr import xr_coords
 from rasterio.windows import Window
 
 from tesela.budget import Budget
+from tesela.cluster.packing import Portable, gdal_options
 from tesela.mapping.finishing import FinishedTiles
 
 
@@ -20,14 +22,12 @@ def lazy_map(classify: FinishedTiles, budget: Budget) -> xr.DataArray:
     box = GeoBox(grid.shape, grid.transform, grid.crs.to_wkt() if grid.crs else None)
     chunks = dask.array.core.normalize_chunks(classify.source.tile_shape(budget), grid.shape)
     coords: dict[Any, Any] = dict(xr_coords(box, dims=("y", "x")))
+    frame, layer = classify.frame, "probabilities" if classify.extras else "codes"
 
-    def chunk(block_info: dict[None, dict[str, list[tuple[int, int]]]]) -> np.ndarray:
+    def chunk(work: Portable, block_info: dict[None, dict[str, Any]]) -> np.ndarray:
         (top, bottom), (left, right) = block_info[None]["array-location"][-2:]
-        frame = classify.frame
-        tile = classify(
-            Window(left + frame.col_off, top + frame.row_off, right - left, bottom - top)
-        )
-        return tile.layers["probabilities" if classify.extras else "codes"]
+        window = Window(left + frame.col_off, top + frame.row_off, right - left, bottom - top)
+        return work.perform(window).layers[layer]
 
     if classify.extras:
         name, dims, dtype = "probability", ["class", "y", "x"], np.dtype(np.float32)
@@ -44,7 +44,10 @@ def lazy_map(classify: FinishedTiles, budget: Budget) -> xr.DataArray:
         }
     meta = np.empty((0,) * len(dims), dtype)
     key = f"classify-{uuid4().hex}"  # spares Dask from hashing the model
-    data = dask.array.map_blocks(chunk, chunks=chunks, dtype=dtype, meta=meta, name=key)
+    # A key of its own, so that a cluster sends the model to each worker and not with each task.
+    name_of_work = f"model-{key}"
+    work = Delayed(name_of_work, {name_of_work: Portable(classify, gdal_options())})
+    data = dask.array.map_blocks(chunk, work, chunks=chunks, dtype=dtype, meta=meta, name=key)
     result = xr.DataArray(data, coords, dims, name, attrs)
     if grid.crs:
         result.encoding["grid_mapping"] = "spatial_ref"

@@ -14,7 +14,7 @@ from tesela.scene.files import RasterFile
 from tesela.scene.grid import Grid, moved
 from tesela.scene.rasters import open_raster
 from tesela.scene.scene import Scene
-from tesela.tiles import run_tiles
+from tesela.tiles import map_tiles
 
 _SIDE = 840
 _NARROWEST = 0.1  # the cosine of a latitude, at the poles
@@ -57,7 +57,7 @@ def stored_values(
     most = max(_TILE_PIXELS, _THINNED_TILE_PIXELS * step**2)
     height, width = budget.tile_shape(scene.grid.shape, block, pixel_bytes, most)
 
-    def read(near: np.ndarray) -> None:
+    def read(near: np.ndarray) -> np.ndarray:
         down, along = rows[near], columns[near]
         top, left = int(down.min()), int(along.min())
         window = Window(left, top, int(along.max()) + 1 - left, int(down.max()) + 1 - top)
@@ -67,11 +67,12 @@ def stored_values(
             (along - left) * part.valid.shape[1] // window.width,
         )
         values = [part.raw[i][index] for i in bands]
-        seen[:, spots[near]] = np.where(part.valid[index], values, np.nan)
+        return np.where(part.valid[index], values, np.nan)
 
     tile = rows // height * scene.grid.width + columns // width
     order = np.argsort(tile, kind="stable")
-    run_tiles(read, np.split(order, np.flatnonzero(np.diff(tile[order])) + 1), budget)
+    groups = np.split(order, np.flatnonzero(np.diff(tile[order])) + 1)
+    seen[:, spots[order]] = np.hstack(map_tiles(read, groups, budget))
     return seen.reshape(len(bands), *pixels.shape[1:])
 
 

@@ -13,7 +13,7 @@ from tesela.model.history import Signatures
 from tesela.report.canvas import stored_values
 from tesela.sampling.signatures import signatures_of
 from tesela.scene.scene import Scene
-from tesela.tiles import run_tiles
+from tesela.tiles import map_tiles
 
 _SAMPLES = 20_000
 _SQUARE, _MOST_SQUARES = 512, 48
@@ -34,17 +34,17 @@ def reference_signatures(pairing: Pairing, image: Scene, budget: Budget) -> Sign
 def _samples(pairing: Pairing, budget: Budget) -> np.ndarray:
     """Rows, columns and codes of a random part of each class."""
     codes, index = np.unique(pairing.counts.truth, return_inverse=True)
-    squares, share = _squares(pairing)
+    reference, (squares, share) = pairing.reference, _squares(pairing)
     chance = _SAMPLES / len(codes) / share / np.bincount(index, pairing.counts.count)
 
     def draw(square: Window) -> np.ndarray:
-        marks = pairing.reference.marks(square)
+        marks = reference.marks(square)
         place = np.searchsorted(codes, marks.code).clip(max=len(codes) - 1)
         dice = np.random.default_rng([square.row_off, square.col_off]).random(len(place))
         kept = (codes[place] == marks.code) & (dice < chance[place])
         return np.array([marks.row[kept], marks.column[kept], marks.code[kept]], np.int64)
 
-    return np.hstack(run_tiles(draw, squares, budget))
+    return np.hstack(map_tiles(draw, squares, budget))
 
 
 def _squares(pairing: Pairing) -> tuple[list[Window], float]:

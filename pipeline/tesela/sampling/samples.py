@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from rasterio.windows import Window
@@ -19,7 +20,7 @@ from tesela.legend import Legend, require_few_classes
 from tesela.sampling.quota import choose
 from tesela.scene.grid import Grid
 from tesela.scene.scene import Scene
-from tesela.tiles import run_tiles
+from tesela.tiles import stream_tiles
 
 _TILE_PIXELS = 2**18  # small, so that scattered labels read little
 _MARK_BYTES = 96
@@ -93,48 +94,72 @@ def values_under(scene: Scene, labels: Labels, cap: int, budget: Budget) -> Samp
 def _gather(
     stack: Stack, labels: Labels, cap: int, seed: int, budget: Budget, title: str = ""
 ) -> "_Pool":
+    # A row of the table has the features, and ends with the bands.
+    stacks = [stack] if stack.is_bands else [stack, Stack(stack.scene)]
     pool = _Pool(stack, labels, cap, seed)
     band_bytes = 0 if stack.is_bands else 4 * len(stack.scene.bands)
     shape = stack.tile_shape(budget, band_bytes + _MARK_BYTES, _TILE_PIXELS)
-    run_tiles(pool.add, labels.windows(shape), budget, title)
+    work = partial(_sample_tile, stacks, labels, cap, seed)
+    stream_tiles(work, labels.windows(shape), pool.add, budget, title)
     return pool
 
 
+@dataclass(frozen=True)
+class _Catch:
+    """A tile's best samples, and counts of all its labelled pixels."""
+
+    table: np.ndarray
+    marks: Marks
+    valid: dict[int, int]  # by class
+    lost: dict[int, dict[int, int]]  # by band, then class
+
+
+def _sample_tile(
+    stacks: list[Stack], labels: Labels, cap: int, seed: int, tile: Window
+) -> tuple[_Catch | None, int]:
+    """Also gives the pixels on which classes disagree."""
+    marks, conflicts = labels.marks(tile), labels.conflicts.get(tile, 0)
+    if not len(marks.code):
+        return None, conflicts
+    window, index = around(marks)
+    patch = stacks[0].read(window)
+    pixels, valid = patch.pixels, patch.valid[index]
+    kept = np.flatnonzero(valid)
+    kept = kept[choose(_take(marks, kept), cap, seed)]
+    table = np.hstack([features_at(s, patch, index[0][kept], index[1][kept]) for s in stacks])
+
+    masks = dict(enumerate(pixels.band_valid)) | {
+        _FILL: None if pixels.fill is None else ~pixels.fill
+    }
+    gaps = index[0][~valid], index[1][~valid]
+    lost = {
+        band: _count(marks.code[~valid][~patch.within(mask)[gaps]])
+        for band, mask in masks.items()
+        if mask is not None
+    }
+    return _Catch(table, _take(marks, kept), _count(marks.code[valid]), lost), conflicts
+
+
 class _Pool:
-    """The best samples so far, and counts of all labelled pixels, shared by the tiles' tasks."""
+    """The best samples so far, and counts of all labelled pixels. Any thread may add to it."""
 
     def __init__(self, stack: Stack, labels: Labels, cap: int, seed: int) -> None:
-        self._labels, self._cap, self._seed = labels, cap, seed
-        # A row of the table has the features, and ends with the bands.
-        self._stacks = [stack] if stack.is_bands else [stack, Stack(stack.scene)]
+        self._stack, self._labels, self._cap, self._seed = stack, labels, cap, seed
         self._parts: list[tuple[np.ndarray, Marks]] = []
         self._lock = threading.Lock()
         self.valid: Counter[int] = Counter()
         self.lost: defaultdict[int, Counter[int]] = defaultdict(Counter)  # by band, then class
 
-    def add(self, tile: Window) -> None:
-        marks = self._labels.marks(tile)
-        if not len(marks.code):
+    def add(self, tile: Window, found: tuple[_Catch | None, int]) -> None:
+        catch, self._labels.conflicts[tile] = found
+        if not catch:
             return
-        window, index = around(marks)
-        patch = self._stacks[0].read(window)
-        pixels, valid = patch.pixels, patch.valid[index]
-        kept = np.flatnonzero(valid)
-        kept = kept[choose(_take(marks, kept), self._cap, self._seed)]
-        found = [features_at(s, patch, index[0][kept], index[1][kept]) for s in self._stacks]
-        part = np.hstack(found), _take(marks, kept)
-
-        masks = dict(enumerate(pixels.band_valid)) | {
-            _FILL: None if pixels.fill is None else ~pixels.fill
-        }
-        gaps, counts = (index[0][~valid], index[1][~valid]), _count(marks.code[valid])
         with self._lock:
-            self.valid.update(counts)
+            self.valid.update(catch.valid)
             require_few_classes(len(self.valid), self._labels.path)
-            for band, mask in masks.items():
-                if mask is not None:
-                    self.lost[band].update(_count(marks.code[~valid][~patch.within(mask)[gaps]]))
-            self._parts.append(part)
+            for band, counts in catch.lost.items():
+                self.lost[band].update(counts)
+            self._parts.append((catch.table, catch.marks))
             if sum(len(features) for features, _ in self._parts) > 3 * self._cap:
                 self._parts = [self.merged()]
 
@@ -146,7 +171,7 @@ class _Pool:
         legend = self._labels.legend.of_codes(self.valid)
         labelled = tuple(self.valid[code] for code in legend.codes.tolist())
         is_raster = isinstance(self._labels, RasterLabels)
-        stack, table = self._stacks[0], table[order]
+        stack, table = self._stack, table[order]
         features = np.ascontiguousarray(table[:, : len(stack.recipe.features)])
         bands = table[:, -len(stack.scene.bands) :]
         return Samples(
