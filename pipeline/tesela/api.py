@@ -61,14 +61,23 @@ def write_features(image: Any, stack: File, **settings: Any) -> tuple[str, ...]:
     return tools.features(*as_scene(image, settings | {"stack": stack}))
 
 
-def classify(image: Any, model: Classifier | File, map: File, **settings: Any) -> "MapSummary":
-    """Write a class map as a Cloud-Optimized GeoTIFF. For a lazy one, see `model.classify`."""
+def classify(
+    image: Any, model: Classifier | File, map: File, **settings: Any
+) -> "MapSummary | dict[str, MapSummary]":
+    """Write a class map as a Cloud-Optimized GeoTIFF. For a lazy one, see `model.classify`.
+
+    With {name} in `map`, each of a list of images gets a map, and the result is by image.
+    """
     from tesela import workflow
     from tesela.scene.opening import as_scene
 
     if not isinstance(model, Classifier):
         settings["model"], model = model, load_model(model)
+    if isinstance(image, str | os.PathLike | list | tuple):
+        return workflow.classify_images(model, Settings.of(image=image, map=map, **settings))
     scene, job = as_scene(image, settings | {"map": map})
+    if job.maps_each:
+        raise SettingsError(f"{job.map} is named after each file, and this image is no file.")
     return workflow.classify(scene, model, job)
 
 
@@ -109,7 +118,7 @@ def sample(map: File, sample: File, **settings: Any) -> "Sample":
 
 
 def run(config: File, **settings: Any) -> "Results":
-    """Train, classify and evaluate as a YAML file says. Keywords override the file."""
+    """Train, classify and evaluate as a YAML file says, where due. Keywords override the file."""
     from tesela import workflow
     from tesela.config import load_settings
 

@@ -6,6 +6,8 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from tesela.devices import choose_device
+from tesela.errors import SettingsError
+from tesela.legend import Legend
 from tesela.mapping.gpus import require_gpus
 from tesela.outputs import check_outputs
 from tesela.scene.classmap import ClassMap
@@ -32,6 +34,46 @@ def check_job(settings: Settings, scenes: Iterable[Scene | None], *steps: str) -
         choose_device("cuda", "Working", 0)
     if "classify" in steps and settings.gpus > 1:
         require_gpus(settings.gpus)
+
+
+def has_many_scenes(settings: Settings) -> bool:
+    """Whether the images to map are scenes of their own, of which one may fail alone."""
+    return settings.maps_each or (settings.combine == "mosaic" and len(settings.image) > 1)
+
+
+def open_run(settings: Settings) -> tuple[Labelled, Scene | None, "Labels | None"]:
+    """The scenes to train on and, unless there are many, the one to map and its reference."""
+    from tesela.jobs.naming import each_image
+    from tesela.jobs.steps import require_replaceable
+
+    settings.need("image", "`image:` in the config; it is the one to map")
+    settings.need("map")
+    if settings.maps_each and settings.reference:
+        raise SettingsError(
+            "A `reference` assesses one map, and there is one for each image. "
+            "Leave it out, or make one mosaic."
+        )
+    labelled, scene = open_training_scenes(settings), None
+    if not settings.scenes:
+        scene = labelled[0][0]
+    elif not has_many_scenes(settings):
+        scene = open_scene(settings)
+    steps = "train", "classify", *(["evaluate"] if settings.reference else [])
+    check_job(settings.model_copy(update={"overwrite": True}), [scene], *steps)
+    for job in each_image(settings) if settings.maps_each else [settings]:
+        require_replaceable(job, *steps)
+    reference = open_reference(settings, scene.grid) if scene and settings.reference else None
+    return labelled, scene, reference
+
+
+def require_common_classes(legend: Legend, reference: "Labels", settings: Settings) -> None:
+    """Match a map's classes with the reference's, if those are known without reading a raster."""
+    from tesela.assessment.matching import Side, match_classes
+    from tesela.assessment.pairing import reference_side
+
+    if reference.expected_codes:
+        mapped = Side(str(settings.map), legend, legend.codes.tolist(), settings.crosswalk)
+        match_classes([mapped, reference_side(reference, [], settings)], settings.names)
 
 
 def open_training_scenes(settings: Settings) -> Labelled:

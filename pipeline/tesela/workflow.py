@@ -5,11 +5,14 @@ Each step imports its own stages, so that classifying loads no training library,
 
 import logging
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from tesela import inputs
 from tesela.budget import Budget
 from tesela.classifier import Classifier
-from tesela.inputs import Labelled, check_job, open_map, open_reference, open_training_scenes
+from tesela.inputs import Labelled, check_job, has_many_scenes, open_map, open_reference
+from tesela.mapping.gpus import on_gpus
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
@@ -26,24 +29,32 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Results:
     model: Classifier
-    map: "MapSummary"
+    map: "MapSummary | dict[str, MapSummary]"  # by image, if there is a map each
     assessment: "Assessment | None"
 
 
 def run(settings: Settings) -> Results:
-    """Train, classify and, if there is a reference, evaluate."""
-    settings.need("image", "`image:` in the config; it is the one to map")
-    scene = open_scene(settings)
-    labelled = open_training_scenes(settings) if settings.scenes else [(scene, settings)]
-    settings.need("map")
-    check_job(settings, [scene], "train", "classify", *(["evaluate"] if settings.reference else []))
-    reference = open_reference(settings, scene.grid) if settings.reference else None
-    if settings.aoi:  # it opens, but must be laid anew over the map's smaller grid
-        reference = None
-    model = train(labelled, settings)
-    summary = classify(scene, model, settings)
-    assessment = evaluate(settings, scene, reference) if settings.reference else None
-    return Results(model, summary, assessment)
+    """Train, classify and, if there is a reference, evaluate: each unless it is up to date."""
+    from tesela.assessment.results import Assessment
+    from tesela.jobs.steps import make
+    from tesela.mapping.files import MapSummary
+
+    labelled, scene, reference = inputs.open_run(settings)
+    model = make("train", partial(train, labelled), Classifier, settings, [s for s, _ in labelled])
+    if reference:
+        inputs.require_common_classes(model.legend, reference, settings)
+    if scene and not has_many_scenes(settings):
+        mapping = partial(classify, scene, model)
+        maps: MapSummary | dict[str, MapSummary]
+        maps = make("classify", mapping, MapSummary, settings, [scene], model)
+    else:
+        maps = classify_images(model, settings)
+    if not settings.reference:
+        return Results(model, maps, None)
+    scene = scene or open_scene(settings)
+    # An area of interest gives the map a smaller grid, over which the reference is laid anew.
+    assess = partial(evaluate, scene=scene, reference=None if settings.aoi else reference)
+    return Results(model, maps, make("evaluate", assess, Assessment, settings, [scene]))
 
 
 def train(labelled: Labelled, settings: Settings) -> Classifier:
@@ -66,13 +77,21 @@ def classify(scene: Scene, model: Classifier, settings: Settings) -> "MapSummary
     check_job(settings, [scene], "classify")
     wanted = {"confidence": settings.confidence, "probabilities": settings.probabilities}
     extras = {layer: path for layer, path in wanted.items() if path}
-    with gdal_settings():
-        tiles, device = model.for_tiles(scene, settings, tuple(extras))
-        outputs, budget = extras | {"codes": settings.need("map")}, Budget.of(settings)
-        summary = write_map(
-            tiles, outputs, origin_tags(model), budget, "Classifying", settings.gpus
-        )
+    with gdal_settings(), on_gpus(settings) as job:
+        tiles, device = model.for_tiles(scene, job, tuple(extras))
+        outputs = extras | {"codes": job.need("map")}
+        summary = write_map(tiles, outputs, origin_tags(model), Budget.of(job), "Classifying")
     return replace(summary, device=device.name)
+
+
+def classify_images(model: Classifier, settings: Settings) -> "MapSummary | dict[str, MapSummary]":
+    """What the settings name: one scene, a map for each of many, or their mosaic."""
+    if not has_many_scenes(settings):
+        return classify(open_scene(settings), model, settings)
+    from tesela.jobs.scenes import map_each, map_mosaic
+
+    with on_gpus(settings) as job:
+        return (map_each if job.maps_each else map_mosaic)(classify, model, job)
 
 
 def evaluate(

@@ -1,8 +1,9 @@
 """What to write, and what to do the work with."""
 
-from typing import Annotated, Literal
+import os
+from typing import Annotated, Any, Literal
 
-from pydantic import ByteSize, Field
+from pydantic import ByteSize, Field, ValidationInfo, field_validator
 
 from tesela.parameters import Strict
 from tesela.settings.kinds import (
@@ -11,9 +12,13 @@ from tesela.settings.kinds import (
     Source,
 )
 
+NAME = "{name}"  # in a path, each image's own
+
 
 class MapSettings(Strict):
-    map: File = Field(default=None, description="The class map, a GeoTIFF.")
+    map: File = Field(
+        default=None, description="The class map, a GeoTIFF. maps/{name}.tif is one for each image."
+    )
     confidence: File = Field(default=None, description="Also write the winner's probability here.")
     probabilities: File = Field(default=None, description="A GeoTIFF with a band for each class.")
     aoi: Source = Field(default=None, description="Map only what lies in this file's polygons.")
@@ -22,12 +27,26 @@ class MapSettings(Strict):
         True, description="Refuse an image on another scale than the training image's."
     )
 
+    @field_validator("map", "confidence", "probabilities", mode="before")
+    @classmethod
+    def _one_each_in_a_folder(cls, value: Any, about: ValidationInfo) -> Any:
+        if not (isinstance(value, str) and value.endswith(("/", os.sep))):
+            return value
+        return f"{value}{NAME}{'' if about.field_name == 'map' else f'_{about.field_name}'}.tif"
+
+    @property
+    def maps_each(self) -> bool:
+        return NAME in str(self.map)
+
 
 class RunSettings(Strict):
     device: Annotated[Literal["auto", "cpu", "cuda"], Lower] = Field(
         "auto", description="cpu, cuda, or auto for a GPU where there is one and it pays."
     )
     gpus: int = Field(default=1, ge=1, description="GPUs to classify on. Several need dask-cuda.")
+    scheduler: str | None = Field(
+        None, description="A Dask scheduler's address, to run the tiles on its workers."
+    )
     tile_size: int | None = Field(
         None, ge=1, le=16384, description="A tile's side in pixels. By default it fits the memory."
     )

@@ -1,0 +1,63 @@
+"""A record beside each output, which tells that Tesela wrote it and from what."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from tesela.errors import OutputError
+
+FOLDER = ".made-by-tesela"
+
+
+class Record(BaseModel, ser_json_inf_nan="constants"):
+    stamps: list[tuple[int, int]] = []  # of the file as written; two while it is being replaced
+    job: str | None = None  # the fingerprint of the finished step
+    result: Any = None
+
+    @classmethod
+    def of(cls, output: Path) -> "Record":
+        """An empty one if there is none."""
+        with suppress(OSError, ValidationError):
+            return cls.model_validate_json(_place(output).read_bytes())
+        return cls()
+
+    def describes(self, output: Path) -> bool:
+        return output.is_file() and _stamp(output) in self.stamps
+
+    def save(self, output: Path) -> None:
+        place = _place(output)
+        try:
+            place.parent.mkdir(exist_ok=True)
+            (draft := place.with_suffix(".new")).write_text(self.model_dump_json(), "utf-8")
+            draft.replace(place)
+        except OSError as error:
+            raise OutputError(f"Cannot write {place}: {error.strerror}") from None
+
+
+def require_ours(output: Path) -> None:
+    if output.is_file() and not (record := Record.of(output)).describes(output):
+        how = "was changed since Tesela wrote it" if record.stamps else "exists"
+        raise OutputError(f"{output} {how}. Add --overwrite to replace it.")
+
+
+def claim(draft: Path, output: Path) -> None:
+    """Before a draft takes its place, so that a kill at any moment leaves the file known."""
+    old = [_stamp(output)] if Record.of(output).describes(output) else []
+    Record(stamps=[*old, _stamp(draft)]).save(output)
+
+
+def finish(output: Path, job: str | None, result: Any) -> None:
+    Record(stamps=Record.of(output).stamps[-1:], job=job, result=result).save(output)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    """Unlike a fingerprint, it outlasts a move and a new version of Tesela."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def _place(output: Path) -> Path:
+    output = output.resolve()
+    return output.parent / FOLDER / f"{output.name}.json"

@@ -1,0 +1,136 @@
+"""One model over many scenes: a map each, or one mosaic. A bad scene costs only itself."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from tesela.budget import Budget
+from tesela.classifier import Classifier
+from tesela.errors import ClusterError, DeviceError, ImageError, ScenesError, TeselaError
+from tesela.jobs.naming import each_image, has_mask_each, only_images
+from tesela.jobs.steps import make, require_replaceable
+from tesela.mapping.files import MapSummary
+from tesela.mapping.fitting import suited
+from tesela.scene.masking import names_a_band
+from tesela.scene.opening import open_scene
+from tesela.scene.rasters import gdal_settings
+from tesela.scene.remote import redacted
+from tesela.scene.scene import Scene
+from tesela.settings import Settings
+from tesela.tiles import map_tiles
+
+Classify = Callable[[Scene, Classifier, Settings], MapSummary]
+
+_TILE_PIXELS = 2**22
+
+log = logging.getLogger(__name__)
+
+
+def map_each(classify: Classify, model: Classifier, settings: Settings) -> dict[str, MapSummary]:
+    """Each image's summary."""
+    jobs, maps, faults = each_image(settings), {}, dict[str, str]()
+    for job in jobs:
+        require_replaceable(job, "classify")
+    for number, (job, image) in enumerate(zip(jobs, settings.image, strict=True), 1):
+        log.info(f"Scene {number:,} of {len(jobs):,}: {redacted(image)}")
+        with _blaming(image, faults):
+            maps[image] = _map(classify, model, job)
+        if image in faults:
+            log.warning(f"Not mapped: {faults[image]}")
+    if faults:
+        raise _failure(f"{len(maps):,} of {len(jobs):,} scenes are mapped.", faults, maps)
+    return maps
+
+
+def map_mosaic(classify: Classify, model: Classifier, settings: Settings) -> MapSummary:
+    """Damage inside a file shows only as it is read. Then all are read, and the rest mapped."""
+    require_replaceable(settings, "classify")
+    faults, images = dict[str, str](), settings.image
+
+    def of_the_rest() -> MapSummary:
+        if not (good := [index for index, image in enumerate(images) if image not in faults]):
+            raise _failure(f"None of the {len(images):,} scenes can be mapped.", faults, {})
+        return _map(classify, model, only_images(settings, good))
+
+    scenes = _screened(model, settings, faults)
+    try:
+        summary = of_the_rest()
+    except ImageError:
+        known = len(faults)
+        for image, scene in scenes.items():
+            with _blaming(image, faults):
+                _read_through(scene, Budget.of(settings))
+        if len(faults) == known:
+            raise
+        summary = of_the_rest()
+    if faults:
+        maps = {image: summary for image in images if image not in faults}
+        done = f"The mosaic {summary.path} has only {len(maps):,} of {len(images):,} scenes."
+        raise _failure(done, faults, maps)
+    return summary
+
+
+def _map(classify: Classify, model: Classifier, job: Settings) -> MapSummary:
+    scene = open_scene(job)
+    return make("classify", partial(classify, scene, model), MapSummary, job, [scene], model)
+
+
+def _screened(model: Classifier, settings: Settings, faults: dict[str, str]) -> dict[str, Scene]:
+    """The scenes that suit the model, each by itself: in a mosaic, the others would hide it."""
+    unset: dict[str, object] = dict.fromkeys(("grid", "crs", "resolution", "combine"))
+    if not (has_mask_each(settings) or all(map(names_a_band, settings.mask))):
+        unset |= {"mask": [], "mask_values": []}
+    alone = settings.model_copy(update=unset)
+    scenes, rescaled = {}, []
+    for index, image in enumerate(settings.image):
+        with _blaming(image, faults), _quietly(), gdal_settings():
+            bare = open_scene(Settings.of(image=image, cloud_mask=settings.cloud_mask))
+            if len(bare.bands) == 1 < len(model.bands):  # one file of a scene's several
+                scenes[image] = bare
+                continue
+            scene = open_scene(job := only_images(alone, [index]))
+            scenes[image] = suited(scene, model.bands, None, job)[0]
+            if set(scenes[image].scaling) - set(scene.scaling):
+                rescaled.append(image)
+    for image in rescaled if len(rescaled) < len(scenes) else ():
+        faults[image] = "It declares no scaling, and the others do. Map it by itself."
+    return {image: scene for image, scene in scenes.items() if image not in faults}
+
+
+def _read_through(scene: Scene, budget: Budget) -> None:
+    shape = budget.tile_shape(scene.grid.shape, scene.block, scene.pixel_bytes, _TILE_PIXELS)
+    with gdal_settings():
+        map_tiles(lambda tile: scene.read(tile).valid.any(), scene.grid.windows(shape), budget)
+
+
+def _failure(done: str, faults: dict[str, str], maps: dict[str, MapSummary]) -> ScenesError:
+    lines = (f"  {redacted(image)}: {fault}" for image, fault in faults.items())
+    remedy = "Mend them and run the same command again, or leave them out."
+    error = ScenesError("\n".join([f"{done} These failed:", *lines, remedy]))
+    error.faults, error.maps = faults, maps
+    return error
+
+
+@contextmanager
+def _blaming(image: str, faults: dict[str, str]) -> Iterator[None]:
+    """Note what goes wrong with an image, unless it would with every other."""
+    try:
+        yield
+    except (ClusterError, DeviceError):
+        raise
+    except Exception as error:
+        log.debug("A scene failed.", exc_info=True)
+        faults[image] = redacted(str(error) if isinstance(error, TeselaError) else repr(error))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The mosaic itself will say what there is to say."""
+    package = logging.getLogger("tesela")
+    level = package.level
+    package.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        package.setLevel(level)

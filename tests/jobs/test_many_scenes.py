@@ -1,0 +1,129 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+from affine import Affine
+from rasterio.warp import transform
+
+import tesela
+from tesela.errors import ScenesError
+from tests.files import CRS, STRIPE, TRANSFORM, read, standard_job, striped, write_raster
+
+MOSAIC = "classify a.tif b.tif c.tif --model m --combine mosaic -o map.tif"
+
+
+def write_scene(name, values=None):
+    """a, b and c lie side by side."""
+    place = TRANSFORM @ Affine.translation(60 * "abc".index(name), 0)
+    values = striped() if values is None else values
+    write_raster(f"{name}.tif", values, transform=place, compress="deflate", blockysize=2)
+
+
+def damage_a_strip(path):
+    with rasterio.open(path) as dataset:
+        offset = int(dataset.get_tag_item("BLOCK_OFFSET_0_19", "TIFF", bidx=1))
+    with open(path, "r+b") as file:
+        file.seek(offset)
+        file.write(b"\xff" * 50)
+
+
+FAULTS = {
+    "missing": os.remove,
+    "no raster": lambda path: Path(path).write_text("404"),
+    "damaged": damage_a_strip,
+    "other bands": lambda _: write_scene("b", striped(bands=3)),
+    "other scale": lambda _: write_scene("b", striped() * 100),
+}
+
+
+@pytest.fixture(autouse=True)
+def job(here):
+    tesela.train(*standard_job(), algorithm="gaussian-nb", cv=0, model="m")
+    for name in "abc":
+        write_scene(name)
+
+
+def test_each_scene_gets_its_own_layers_and_mask(cli):
+    write_scene("b", striped()[:, :, ::-1])
+    write_raster("a_mask.tif", (STRIPE == 0).astype("uint8"))
+    with rasterio.open("b.tif") as b:
+        write_raster("b_mask.tif", np.zeros_like(STRIPE, "uint8"), transform=b.transform)
+    for out, masks in {"x": "{name}_mask.tif", "y": "a_mask.tif --mask b_mask.tif"}.items():
+        line = f"classify a.tif b.tif --model m -o {out}/ --confidence {out}/ --mask {masks}"
+        assert cli(line)[0] == 0
+        np.testing.assert_array_equal(read(f"{out}/b.tif"), STRIPE[:, ::-1] + 1)
+        np.testing.assert_array_equal(np.isnan(read(f"{out}/a_confidence.tif")), STRIPE == 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("a.tif sub/A.jp2 -o out/", "also for a.tif"),
+        ("a.tif b.tif -o out/ --confidence c2.tif", "c2.tif would be written for b.tif"),
+        ("a.tif b.tif -o {name}.tif --overwrite", "is the image a.tif"),
+        ("a.tif b.tif -o {name}.map", "b.map exists"),
+    ],
+)
+def test_outputs_that_collide_are_refused_before_any_work(cli, line, message):
+    Path("b.map").touch()
+    before = sorted(os.listdir())
+    status, _, err = cli(f"classify --model m {line}")
+    assert (status, message in err, sorted(os.listdir())) == (2, True, before)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bad_scene_costs_only_its_own_map(cli, fault):
+    line = "classify a.tif b.tif c.tif --model m -o out/"
+    FAULTS[fault]("b.tif")
+    status, _, err = cli(line)
+    assert (status, "2 of 3 scenes are mapped. These failed:\n  b.tif: " in err) == (2, True)
+    assert sorted(map(str, Path("out").glob("*.tif"))) == ["out/a.tif", "out/c.tif"]
+    write_scene("b")
+    status, _, err = cli(line)
+    assert (status, err.count("is up to date")) == (0, 2)
+    np.testing.assert_array_equal(read("out/b.tif"), STRIPE + 1)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bad_scene_leaves_a_gap_in_a_mosaic_until_it_is_mended(cli, fault):
+    FAULTS[fault]("b.tif")
+    for _ in range(2):
+        status, _, err = cli(MOSAIC)
+        assert (status, "only 2 of 3 scenes. These failed:\n  b.tif: " in err) == (2, True)
+    assert "is up to date" in err
+    gap = np.full_like(STRIPE, 255)
+    np.testing.assert_array_equal(read("map.tif"), np.hstack([STRIPE + 1, gap, STRIPE + 1]))
+    write_scene("b")
+    assert cli(MOSAIC)[0] == 0
+    np.testing.assert_array_equal(read("map.tif"), np.tile(STRIPE + 1, 3))
+
+
+def test_a_mosaic_takes_scenes_in_other_crss(cli):
+    (x,), (y,) = transform(CRS, "EPSG:32632", *zip(TRANSFORM @ (130, 0)))
+    place = Affine(10, 0, x, 0, -10, y)
+    write_raster("c.tif", striped(), crs="EPSG:32632", transform=place)
+    assert cli(MOSAIC)[0] == 0
+    centres = zip(*(place @ (column, 20) for column in (10, 30, 50)), strict=True)
+    with rasterio.open("map.tif") as mapped:
+        found = mapped.sample(zip(*transform("EPSG:32632", CRS, *centres), strict=True))
+        assert np.ravel(list(found)).tolist() == [1, 2, 3]
+
+
+def test_python_gets_the_maps_and_the_faults():
+    with pytest.raises(ScenesError) as caught:
+        tesela.classify(["a.tif", "none.tif"], tesela.load_model("m"), "{name}_map.tif")
+    assert list(caught.value.faults) == ["none.tif"]
+    assert caught.value.maps["a.tif"].pixels == (800, 800, 800)
+
+
+def test_a_config_maps_each_scene(cli):
+    Path("job.yaml").write_text(
+        "scenes: [{image: image.tif, labels: labels.gpkg}]\nalgorithm: gaussian-nb\ncv: 0\n"
+        "model: out/m\nimage: [b.tif, c.tif]\nmap: out/\n"
+    )
+    status, out, _ = cli("run job.yaml")
+    assert (status, "All 2 scenes are mapped" in out) == (0, True)
+    np.testing.assert_array_equal(read("out/c.tif"), STRIPE + 1)
+    assert cli("run job.yaml")[2].count("is up to date") == 3

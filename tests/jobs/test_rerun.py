@@ -1,0 +1,96 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import tesela
+from tesela.jobs import steps
+from tests.files import standard_job, striped, write_raster, write_vector
+
+CONFIG = """
+image: image.tif
+labels: labels.gpkg
+algorithm: gaussian-nb
+cv: 0
+model: out/model.tesela
+map: out/map.tif
+reference: truth.gpkg
+report: out
+"""
+OUTPUTS = {"train": "out/model.tesela", "classify": "out/map.tif", "evaluate": "out/metrics.json"}
+ALL = list(OUTPUTS)
+
+
+@pytest.fixture(autouse=True)
+def job(here):
+    standard_job()
+    write_vector("truth.gpkg", **{"class": [1, 2, 3]})
+    Path("job.yaml").write_text(CONFIG)
+
+
+def redone(**settings):
+    """The steps whose outputs a run writes."""
+
+    def times():
+        return {s: os.path.exists(p) and os.stat(p).st_mtime_ns for s, p in OUTPUTS.items()}
+
+    before = times()
+    tesela.run("job.yaml", **settings)
+    return [step for step, time in times().items() if time != before[step]]
+
+
+def test_a_second_run_says_what_it_skips_and_shows_the_same_results(cli):
+    (_, first, _), (status, second, err) = cli("run job.yaml"), cli("run job.yaml")
+    assert (status, second, err.count("is up to date")) == (0, first, 3)
+
+
+def test_a_change_redoes_its_step_and_those_after_it():
+    assert redone() == ALL
+    assert redone(workers=1, tile_size=16) == []
+    write_vector("truth.gpkg", **{"class": [1, 2, 2]})
+    assert redone() == ["evaluate"]
+    assert redone(confidence="c.tif") == ["classify", "evaluate"]
+    assert redone(seed=1) == ALL
+    write_raster("image.tif", striped(seed=1))
+    assert redone(seed=1) == ALL
+    os.remove("out/map.tif")
+    assert redone(seed=1) == ["classify", "evaluate"]
+    assert redone(seed=1, overwrite=True) == ALL
+
+
+def test_another_image_to_map_does_not_train_again():
+    write_raster("other.tif", striped(seed=1))
+    scenes = [{"image": "image.tif"}]
+    assert redone(scenes=scenes, reference=None) == ALL[:2]
+    assert redone(scenes=scenes, reference=None, image="other.tif") == ["classify"]
+
+
+def test_without_a_model_file_the_map_follows_the_model():
+    unsaved = {"model": None, "reference": None}
+    assert [redone(**unsaved), redone(**unsaved)] == [["classify"], []]
+
+
+def test_a_file_of_the_users_or_one_that_was_edited_is_kept(cli):
+    Path("out").mkdir()
+    Path("out/classes.csv").write_text("mine")
+    status, _, err = cli("run job.yaml")
+    assert (status, "classes.csv exists" in err, os.listdir("out")) == (2, True, ["classes.csv"])
+    assert cli("run job.yaml --overwrite")[0] == 0
+    Path("out/map.tif").write_text("edited")
+    status, _, err = cli("run job.yaml --seed 1")
+    assert (status, "map.tif was changed since" in err) == (2, True)
+    assert Path("out/map.tif").read_text() == "edited"
+
+
+def test_a_run_that_dies_just_after_writing_knows_its_output(monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(steps, "finish", lambda *_: exit())
+        redone()
+    assert os.path.exists("out/model.tesela")
+    assert redone() == ALL
+
+
+def test_a_reference_of_other_classes_is_refused_before_mapping(cli):
+    write_vector("truth.gpkg", **{"class": [7, 8, 9]})
+    status, _, err = cli("run job.yaml")
+    assert (status, "nothing in common" in err, os.path.exists("out/map.tif")) == (2, True, False)
