@@ -2,7 +2,6 @@
 
 import logging
 import shlex
-import signal
 import sys
 from typing import Annotated
 
@@ -27,7 +26,7 @@ app = typer.Typer(
 _IMAGE = tuple(ImageSettings.model_fields)[1:]
 _FEATURES = tuple(key for key in FeatureSettings.model_fields if key != "stack")
 _SMOOTHING = tuple(SmoothingSettings.model_fields)
-_RUNNING = ("device", "tile_size", "workers", "memory", "overwrite")
+_RUNNING = ("device", "tile_size", "workers", "memory", "scheduler", "overwrite")
 _LEARNING = ("algorithm", "set", *_FEATURES, "max_samples", "imbalance", "seed")
 _VALIDATING = ("cv", "cv_block", "cv_buffer")
 _REFERENCE = (
@@ -68,9 +67,10 @@ def train(settings: Settings) -> None:
     """Fit a model to the labelled pixels of an image."""
     from tesela import workflow
     from tesela.cli import show
+    from tesela.inputs import open_training_scenes
 
     settings.need("model", "-o")
-    show.model(workflow.train(workflow.open_training_scenes(settings), settings), settings)
+    show.model(workflow.train(open_training_scenes(settings), settings), settings)
 
 
 @command(
@@ -90,13 +90,13 @@ def train(settings: Settings) -> None:
     ),
 )
 def classify(settings: Settings) -> None:
-    """Map an image with a model."""
+    """Map an image with a model or, with -o FOLDER/, each of many."""
     from tesela import workflow
     from tesela.cli import show
 
     settings.need("map", "-o")
     model = tesela.load_model(settings.need("model"))
-    show.class_map(workflow.classify(workflow.open_scene(settings), model, settings), settings)
+    show.maps(workflow.classify_images(model, settings), settings)
 
 
 @command(
@@ -154,6 +154,7 @@ def compare(settings: Settings) -> None:
         "seed",
         *_MATCHING[:3],
         "workers",
+        "scheduler",
         "overwrite",
     ),
 )
@@ -171,13 +172,13 @@ def sample(settings: Settings) -> None:
     flags=(*_LEARNING, *_VALIDATING, *_SMOOTHING, "aoi", "design", "gpus", *_RUNNING),
 )
 def run(settings: Settings) -> None:
-    """Train, classify and evaluate as a YAML file says."""
+    """Train, classify and evaluate as a YAML file says, skipping what is up to date."""
     from tesela import workflow
     from tesela.cli import show
 
     results = workflow.run(settings)
     show.model(results.model, settings)
-    show.class_map(results.map, settings)
+    show.maps(results.map, settings)
     if results.assessment:
         show.assessment(results.assessment, settings)
 
@@ -234,7 +235,6 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so drafts are removed
     try:
         app(prog_name="tesela")
     except TeselaError as error:
