@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,18 @@ from rasterio.warp import transform
 
 import tesela
 from tesela.errors import ScenesError
-from tests.files import CRS, STRIPE, TRANSFORM, read, standard_job, striped, write_raster
+from tests.files import (
+    CRS,
+    STRIPE,
+    TRANSFORM,
+    block,
+    read,
+    standard_job,
+    striped,
+    write_raster,
+    write_vector,
+)
+from tests.scene.made import write_safe
 
 MOSAIC = "classify a.tif b.tif c.tif --model m --combine mosaic -o map.tif"
 
@@ -63,6 +75,7 @@ def test_each_scene_gets_its_own_layers_and_mask(cli):
         ("a.tif sub/A.jp2 -o out/", "also for a.tif"),
         ("a.tif b.tif -o out/ --confidence c2.tif", "c2.tif would be written for b.tif"),
         ("a.tif b.tif -o {name}.tif --overwrite", "is the image a.tif"),
+        ("a.tif b.tif -o map.tif --confidence out/", "map.tif is one map"),
         ("a.tif b.tif -o {name}.map", "b.map exists"),
     ],
 )
@@ -109,6 +122,21 @@ def test_a_mosaic_takes_scenes_in_other_crss(cli):
     with rasterio.open("map.tif") as mapped:
         found = mapped.sample(zip(*transform("EPSG:32632", CRS, *centres), strict=True))
         assert np.ravel(list(found)).tolist() == [1, 2, 3]
+
+
+def test_a_mosaic_takes_products_of_other_offsets_levels_and_packings(cli):
+    made = write_safe("a.SAFE", level="1C"), write_safe("b.SAFE", 0, "2021-06-09", shift=60)
+    packed = shutil.make_archive("c", "zip", ".", write_safe("c.SAFE", shift=120))
+    tesela.train(made[1], shifted_labels(), algorithm="gaussian-nb", cv=0, model="s")
+    status, _, err = cli("classify --model s --combine mosaic -o map.tif", *made, packed)
+    assert status == 0, err
+    centres = np.s_[:, 10::20]  # coarse bands blur the stripes' edges
+    assert (read("map.tif")[centres] == [1, 2, 3] * 3).all()
+
+
+def shifted_labels():
+    patches = [block(left, 2, left + 8, 50) for left in (66, 86, 106)]
+    return write_vector("shifted.gpkg", patches, **{"class": [1, 2, 3]})
 
 
 def test_python_gets_the_maps_and_the_faults():

@@ -31,8 +31,11 @@ def perform(index: int, job: str) -> Any:
     if not (found := _find(job)):
         return Lacking(get_worker().address)
     work, tiles, options = found
-    with rasterio.Env(**options):
-        return work(tiles[index])
+    try:
+        with rasterio.Env(**options):
+            return work(tiles[index])
+    except ImageError as error:  # it may lack an archive, a VRT's source or credentials
+        raise ImageError(f"On the worker {get_worker().address}: {error}") from None
 
 
 def lacks(key: str) -> bool:

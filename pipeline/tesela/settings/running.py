@@ -1,9 +1,9 @@
 """What to write, and what to do the work with."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ByteSize, Field, ValidationInfo, field_validator
+from pydantic import ByteSize, Field, ValidationInfo, field_validator, model_validator
 
 from tesela.parameters import Strict
 from tesela.settings.kinds import (
@@ -33,6 +33,13 @@ class MapSettings(Strict):
         if not (isinstance(value, str) and value.endswith(("/", os.sep))):
             return value
         return f"{value}{NAME}{'' if about.field_name == 'map' else f'_{about.field_name}'}.tif"
+
+    @model_validator(mode="after")
+    def _check_layers(self) -> Self:
+        for layer in (self.confidence, self.probabilities):
+            if NAME in str(layer) and self.map and not self.maps_each:
+                raise ValueError(f"{layer} is one for each image, but {self.map} is one map.")
+        return self
 
     @property
     def maps_each(self) -> bool:
