@@ -5,7 +5,9 @@ dependencies:
   - python>=3.11
   - affine>=3
   - cachetools>=6
+  - cloudpickle>=3
   - dask-core>=2025.1
+  - distributed>=2025.1
   - geopandas>=1.0
   - jinja2>=3.1
   - libgdal-jp2openjpeg
@@ -33,7 +35,6 @@ dependencies:
   - xgboost>=3.1
   - zarr>=3
   # For tests, lint and notebooks
-  - distributed
   - hypothesis
   - ipykernel
   - make

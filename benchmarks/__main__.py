@@ -25,7 +25,7 @@ parser.add_argument("--gpu", action="store_true", help="time the GPU path instea
 parser.add_argument("--side", type=int, help="of the large scene: 6144, or 10980 with --gpu")
 parser.add_argument(
     "--only",
-    choices=("engine", "classify", "evaluate", "features", "smoothing", "reading"),
+    choices=("engine", "classify", "evaluate", "features", "smoothing", "reading", "cluster"),
     action="append",
 )
 arguments = parser.parse_args()
@@ -49,7 +49,7 @@ with TemporaryDirectory() as name:
             "classify": partial(gpu.time_classify, device, data, folder, arguments.side or 10_980),
         }
     else:
-        from benchmarks import features, reading, smoothing
+        from benchmarks import cluster, features, reading, smoothing
 
         parts = {
             "engine": partial(cpu.time_engine, data),
@@ -58,6 +58,7 @@ with TemporaryDirectory() as name:
             "features": partial(features.time_features, data, folder),
             "smoothing": partial(smoothing.time_smoothing, data),
             "reading": partial(reading.time_reading, folder),
+            "cluster": partial(cluster.time_cluster, data, folder, arguments.side or 4096),
         }
     print_header()
     for part in arguments.only or parts:

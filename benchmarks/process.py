@@ -19,8 +19,8 @@ def read_and_predict(image: Path, predict: Callable[[np.ndarray], object]) -> No
             predict(strip.reshape(len(strip), -1))
 
 
-def classify_process(fitted: Fitted, image: Path, device: str) -> tuple[float, float]:
-    """Save these very trees as a Tesela model, and time the command with it."""
+def save_model(fitted: Fitted, folder: Path) -> Path:
+    """These very trees, as a Tesela model."""
     from tesela.classifier import Classifier
     from tesela.legend import Legend
     from tesela.model.history import Provenance
@@ -29,14 +29,18 @@ def classify_process(fitted: Fitted, image: Path, device: str) -> tuple[float, f
 
     ranges = np.quantile(fitted.features, [0, 0.5, 1], axis=0).T.tolist()
     counts = tuple(np.bincount(fitted.classes).tolist())
-    model = image.with_name("model.tesela")
+    model = folder / "model.tesela"
     Classifier(
         bands=tuple(ModelBand(None, None, 1, 0, *values) for values in ranges),
         legend=coloured(Legend(()).of_codes(range(len(counts)))),
         estimator=fitted.trees(),
         provenance=Provenance(fitted.name, {}, "none", 0, "cpu", {}, counts, counts),
     ).save(model, overwrite=True)
-    output = image.with_name("map.tif")
+    return model
+
+
+def classify_process(fitted: Fitted, image: Path, device: str) -> tuple[float, float]:
+    model, output = save_model(fitted, image.parent), image.with_name("map.tif")
     return run_tesela(
         "classify", image, "--model", model, "-o", output, "--device", device, "--overwrite"
     )

@@ -20,12 +20,14 @@ class Budget:
     workers: int
     memory: int
     tile_size: int | None = None
+    scheduler: str | None = None
 
     @classmethod
     def of(cls, settings: "Settings | None" = None) -> "Budget":
         workers = (settings and settings.workers) or CPU_COUNT
         memory = (settings and settings.memory) or workers * _MEMORY_PER_WORKER
-        return cls(workers, memory, settings.tile_size if settings else None)
+        given = (settings.tile_size, settings.scheduler) if settings else ()
+        return cls(workers, memory, *given)
 
     def tile_shape(
         self, shape: tuple[int, int], block: tuple[int, int], pixel_bytes: int, most: int

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tesela.cluster import cluster_for
 from tesela.devices import CPU, Device, Gpu, choose_device, device_of
 from tesela.engine import Engine, Prediction, cpu_seconds
 from tesela.engine.rows import look_up, predict_rows
@@ -83,7 +84,10 @@ class Classifier(Model):
             cpu_seconds(self.estimator, math.prod(scene.grid.shape)) / Budget.of(settings).workers
         )
         size = sum(getattr(part, "nbytes", 0) for part in vars(self.estimator).values())
-        device = choose_device(settings.device, "Classifying", seconds, size)
+        is_remote = settings.device == "auto" and cluster_for(settings.scheduler)  # GPUs unknown
+        device = choose_device(
+            "cpu" if is_remote else settings.device, "Classifying", seconds, size
+        )
         device = Gpu(0) if settings.gpus > 1 else device  # dask-cuda makes each worker's its first
         layers = needed_layers(settings, extras)
         tiles = TileClassifier(scene, self._engine(device), self.legend, layers, recipe)

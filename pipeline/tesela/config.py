@@ -81,4 +81,5 @@ def _beside(config: Path, value: Any) -> Any:
         return [_beside(config, item) if isinstance(item, str) else item for item in value]
     if not isinstance(value, str) or _NOT_A_PLAIN_PATH.match(value):
         return value
-    return os.path.normpath(config.parent.resolve() / os.path.expanduser(value))
+    folder = os.sep if value.endswith("/") else ""
+    return os.path.normpath(config.parent.resolve() / os.path.expanduser(value)) + folder

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class TeselaError(Exception):
@@ -26,6 +27,17 @@ class ModelError(TeselaError, ValueError):
 
 class DeviceError(TeselaError, RuntimeError):
     """A GPU was asked for and cannot do the work."""
+
+
+class ClusterError(TeselaError, RuntimeError):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
+class ScenesError(TeselaError):
+    """Some of many scenes could not be mapped. The others were."""
+
+    faults: dict[str, str]  # by image
+    maps: dict[str, Any]  # the summary of each other image's map
 
 
 class OutputError(TeselaError, OSError):

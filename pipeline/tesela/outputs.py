@@ -1,8 +1,9 @@
 """Put files in place whole or not at all, and never over something that the user wants kept."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,9 @@ from tesela.errors import OutputError, some
 
 # Files that GDAL reads along with a raster. An old one would describe the old raster.
 _SIDECARS = (".aux.xml", ".ovr", ".msk")
+_listener: ContextVar[Callable[[Path, Path], None]] = ContextVar(
+    "listener", default=lambda *_: None
+)
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Iterable[str | Path], overwrite: bool) -> None:
@@ -79,7 +83,18 @@ def _writing(outputs: Sequence[Path]) -> Iterator[None]:
         raise OutputError(f"Cannot write {some(outputs, 3)}: {error.strerror or error}") from error
 
 
+@contextmanager
+def announcing(listener: Callable[[Path, Path], None]) -> Iterator[None]:
+    """Tell `listener` of each draft and its output, just before the one becomes the other."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
 def _publish(draft: Path, path: Path) -> None:
+    _listener.get()(draft, path)
     for suffix in _SIDECARS:
         new, old = Path(f"{draft}{suffix}"), Path(f"{path}{suffix}")
         if new.exists():

@@ -115,13 +115,7 @@ def pair(
     on_map = np.concatenate([counts.mapped, census.codes[:, 0] if census else []])
     sides = [
         side_of(mapped, on_map, settings.crosswalk),
-        Side(
-            reference.path,
-            reference.legend,
-            {*np.unique(counts.truth).tolist(), *reference.expected_codes},
-            settings.reference_crosswalk,
-            shows_codes=isinstance(reference, RasterLabels) or not reference.legend.from_text,
-        ),
+        reference_side(reference, np.unique(counts.truth).tolist(), settings),
         *([side_of(other, counts.other, settings.other_crosswalk)] if other else []),
     ]
     matching = match_classes(sides, settings.names)
@@ -170,6 +164,16 @@ def pair(
 def side_of(mapped: ClassMap, found: np.ndarray, crosswalk: dict[str, str]) -> Side:
     codes = {*np.unique(found).astype(np.int64).tolist(), *mapped.expected_codes}
     return Side(mapped.path, mapped.legend, codes, crosswalk)
+
+
+def reference_side(reference: Labels, found: list[int], settings: Settings) -> Side:
+    return Side(
+        reference.path,
+        reference.legend,
+        {*found, *reference.expected_codes},
+        settings.reference_crosswalk,
+        shows_codes=isinstance(reference, RasterLabels) or not reference.legend.from_text,
+    )
 
 
 def _ignored(reference: Side, matching: Matching, settings: Settings) -> list[int]:

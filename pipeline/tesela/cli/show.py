@@ -44,6 +44,15 @@ def model(trained: Model, settings: Settings) -> None:
     _paths(Model=settings.model)
 
 
+def maps(found: "MapSummary | dict[str, MapSummary]", settings: Settings) -> None:
+    if not isinstance(found, dict):
+        class_map(found, settings)
+        return
+    print(f"\nAll {len(found):,} scenes are mapped.")
+    rows = ([each.path, *counts([sum(each.pixels), each.nodata])] for each in found.values())
+    plain_table(["Map", "Pixels", "No data"], rows)
+
+
 def class_map(summary: "MapSummary", settings: Settings) -> None:
     total = sum(summary.pixels)
     device = _DEVICES[summary.device]

@@ -42,6 +42,10 @@ class Labels(Protocol):
     def design(self) -> "pd.DataFrame | None":
         """Of a sample that carries its design: those columns, and `labelled`, for each feature."""
 
+    @property
+    def conflicts(self) -> dict[Window, int]:
+        """The pixels left out of each marked window. A worker's must be brought back here."""
+
     def windows(self, shape: tuple[int, int]) -> list[Window]:
         """The grid's tiles of this shape that the labels may touch."""
 

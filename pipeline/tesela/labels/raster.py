@@ -22,6 +22,7 @@ class RasterLabels:
     def __init__(self, classes: ClassMap, grid: Grid, ignore: Sequence[str]) -> None:
         self.path, self.legend = classes.path, classes.legend
         self.expected_codes: list[int] = []
+        self.conflicts: dict[Window, int] = {}
         self._classes, self._grid = classes, grid
         self._ignored = classes.legend.find_all(ignore)
         try:

@@ -71,20 +71,20 @@ class VectorLabels:
         classes = legend.of_codes(self.expected_codes).classes
         if [c.code for c in classes if not c.is_named] == [0] and len(classes) > 2:
             self._notes.append(f"{path}: only class 0 has no name. If it is no class: --ignore 0.")
-        self._conflicts: dict[Window, int] = {}
+        self.conflicts: dict[Window, int] = {}
 
     def windows(self, shape: tuple[int, int]) -> list[Window]:
         return self._shapes.touched(self._grid.windows(shape))
 
     def marks(self, window: Window) -> Marks:
-        marks, self._conflicts[window] = self._shapes.burn(window)
+        marks, self.conflicts[window] = self._shapes.burn(window)
         return marks
 
     def feature_of(self, group: np.ndarray) -> np.ndarray:
         return np.asarray(self._shapes.feature[group])
 
     def notes(self) -> list[str]:
-        overlap = {"pixels left out because classes overlap": sum(self._conflicts.values())}
+        overlap = {"pixels left out because classes overlap": sum(self.conflicts.values())}
         counts = (self._counts | overlap).items()
         return self._notes + [f"{self.path}: {what}: {count:,}." for what, count in counts if count]
 

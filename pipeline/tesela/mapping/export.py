@@ -11,7 +11,7 @@ from tesela.features.stack import Stack
 from tesela.mapping.cog import CogWriter
 from tesela.outputs import staged
 from tesela.scene.grid import Grid, moved
-from tesela.tiles import run_tiles
+from tesela.tiles import stream_tiles
 
 if TYPE_CHECKING:
     from tesela.sampling.samples import Samples
@@ -25,15 +25,14 @@ def write_stack(stack: Stack, path: Path, budget: Budget) -> None:
     with staged([path]) as (draft,):
         writer = CogWriter(draft, grid, "float32", np.nan, stack.recipe.names)
 
-        def write(window: Window) -> None:
+        def compute(window: Window) -> np.ndarray:
             patch = stack.read(window)
             features = stack.compute(patch).reshape(-1, window.height, window.width)
             np.copyto(features, np.float32(np.nan), where=~patch.valid)
-            writer.write(features, window)
+            return features
 
-        run_tiles(
-            write, grid.windows(stack.tile_shape(budget, 0, _TILE_PIXELS)), budget, "Features"
-        )
+        windows = grid.windows(stack.tile_shape(budget, 0, _TILE_PIXELS))
+        stream_tiles(compute, windows, lambda w, found: writer.write(found, w), budget, "Features")
         writer.finish(budget.workers)
 
 

@@ -12,7 +12,6 @@ from tesela.budget import Budget
 from tesela.legend import Legend
 from tesela.mapping.cog import CogWriter
 from tesela.mapping.finishing import FinishedTiles
-from tesela.mapping.gpus import run_on_gpus
 from tesela.mapping.tile import Tile
 from tesela.outputs import staged
 from tesela.tiles import stream_tiles
@@ -35,7 +34,6 @@ def write_map(
     origin: Mapping[str, str],
     budget: Budget,
     title: str,
-    gpus: int = 1,
 ) -> MapSummary:
     """`outputs` has a path for each layer of a tile. They are put in place in that order."""
     grid, legend = classify.grid, classify.source.legend
@@ -58,10 +56,7 @@ def write_map(
             )
 
         windows = classify.windows(budget)
-        if gpus > 1:
-            run_on_gpus(classify, windows, budget, gpus, write)
-        else:
-            stream_tiles(classify, windows, write, budget, title)
+        stream_tiles(classify, windows, write, budget, title)
         for writer in writers.values():
             writer.finish(budget.workers)
     *pixels, fill, specks = np.array(counts).sum(axis=0).tolist()

@@ -90,6 +90,8 @@ class Settings(
     def _check_combinations(self) -> "Settings":
         if self.gpus > 1 and self.device != "cuda":
             raise ValueError("--gpus needs --device cuda.")
+        if self.gpus > 1 and self.scheduler:
+            raise ValueError("--gpus starts a cluster of its own. Leave out it or --scheduler.")
         own_keys = {*ImageSettings.model_fields, *LabelSettings.model_fields} - {"names", "colours"}
         for key in {key for scene in self.scenes for key in scene} - own_keys:
             raise ValueError(f"'{key}' is no key of a scene. {nearest(key, sorted(own_keys))}")
