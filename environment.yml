@@ -5,8 +5,10 @@ dependencies:
   - python>=3.11
   - affine>=3
   - cachetools>=6
+  - cloudpickle>=3
   - dask-core>=2025.1
   - filelock>=3.25
+  - distributed>=2025.1
   - geopandas>=1.0
   - imbalanced-learn>=0.14.2
   - jinja2>=3.1
@@ -37,7 +39,6 @@ dependencies:
   - xgboost>=3.1
   - zarr>=3
   # For tests, lint and notebooks
-  - distributed
   - hypothesis
   - ipykernel
   - lightgbm

@@ -34,6 +34,7 @@ parser.add_argument(
         "reading",
         "suggesting",
         "scale",
+        "cluster",
     ),
     action="append",
 )
@@ -58,7 +59,7 @@ with TemporaryDirectory() as name:
             "classify": partial(gpu.time_classify, device, data, folder, arguments.side or 10_980),
         }
     else:
-        from benchmarks import features, reading, scale, smoothing, suggesting
+        from benchmarks import cluster, features, reading, scale, smoothing, suggesting
 
         parts = {
             "engine": partial(cpu.time_engine, data),
@@ -71,6 +72,7 @@ with TemporaryDirectory() as name:
                 suggesting.compare_labels, arguments.image, arguments.labels, folder
             ),
             "scale": partial(scale.time_scale, data, folder, arguments.side or 13_000),
+            "cluster": partial(cluster.time_cluster, data, folder, arguments.side or 4096),
         }
     print_header()
     for part in arguments.only or parts:

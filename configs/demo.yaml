@@ -10,8 +10,7 @@ bands: [blue, green, red, nir, swir1]
 
 labels: ../data/north-carolina/landsat96_polygons.shp
 field: id # the class codes; their names come from the column beside it
-algorithm: rf
-set: { trees: 100 }
+algorithm: auto
 model: ../out/demo/model.tesela
 
 map: ../out/demo/map.tif

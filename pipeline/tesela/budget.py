@@ -30,13 +30,16 @@ class Budget:
     gdal_cache: int = GDAL_CACHE
     block_cache: int | None = None  # for blocks that straddle tiles; None for as they need
     halo: int = 0  # pixels that are classified around each tile, to smooth it
+    scheduler: str | None = None
 
     @classmethod
     def of(cls, settings: "Settings | None" = None) -> "Budget":
         """The caches take their share of the user's memory, or of a small container's."""
         workers = (settings and settings.workers) or CPU_COUNT
         usual = min(workers * _MOST_PER_WORKER, max(_USUAL_MEMORY, workers * _LEAST_PER_WORKER))
-        budget = cls(workers, usual, settings.tile_size if settings else None)
+        budget = cls(workers, usual)
+        if settings:
+            budget = replace(budget, tile_size=settings.tile_size, scheduler=settings.scheduler)
         memory: int | None = settings.memory if settings else None
         if not memory and (room := (_container_memory() - _PROCESS) * 0.6) < 3 * usual:
             memory = int(min(max(room, 16 * _MIB), usual * 1.6))

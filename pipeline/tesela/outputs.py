@@ -2,8 +2,9 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from itertools import permutations
 from pathlib import Path
 from uuid import uuid4
@@ -14,6 +15,9 @@ from tesela.scratch import Scratch
 # Files that GDAL reads along with a raster. An old one would describe the old raster.
 _SIDECARS = (".aux.xml", ".ovr", ".msk")
 _PROBE_BYTES = 8192  # more than a file system keeps within a folder's own entry
+_listener: ContextVar[Callable[[Path, Path], None]] = ContextVar(
+    "listener", default=lambda *_: None
+)
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Iterable[str | Path], overwrite: bool) -> None:
@@ -104,7 +108,18 @@ def _writing(outputs: Sequence[Path]) -> Iterator[None]:
         raise OutputError(f"Cannot write {some(outputs, 3)}: {reason}.{remedy}") from error
 
 
+@contextmanager
+def announcing(listener: Callable[[Path, Path], None]) -> Iterator[None]:
+    """Tell `listener` of each draft and its output, just before the one becomes the other."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
 def _publish(draft: Path, path: Path) -> None:
+    _listener.get()(draft, path)
     for suffix in _SIDECARS:
         new, old = Path(f"{draft}{suffix}"), Path(f"{path}{suffix}")
         if new.exists():

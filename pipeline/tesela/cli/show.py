@@ -85,6 +85,15 @@ def _leaderboard(found: Search) -> None:
     print(yaml.safe_dump(found.config, default_flow_style=None, sort_keys=False, width=98), end="")
 
 
+def maps(found: "MapSummary | dict[str, MapSummary]", settings: Settings) -> None:
+    if not isinstance(found, dict):
+        class_map(found, settings)
+        return
+    print(f"\nAll {len(found):,} scenes are mapped.")
+    rows = ([each.path, *counts([sum(each.pixels), each.nodata])] for each in found.values())
+    plain_table(["Map", "Pixels", "No data"], rows)
+
+
 def class_map(summary: "MapSummary", settings: Settings) -> None:
     total = sum(summary.pixels)
     device = _DEVICES[summary.device]

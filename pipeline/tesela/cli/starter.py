@@ -57,10 +57,9 @@ def write_config(settings: Settings) -> Path:
         ),
         (_comment(f"Classes: {some(classes, 12)}") if classes else "")
         + "\n".join(keys(LabelSettings)),
-        _entry("features", _features_for(scene)),
-        *[_entry("windows", [3, 5])] * ("terrain" in _features_for(scene)),
-        _entry("algorithm", settings.algorithm),
-        _entry("imbalance", settings.imbalance),
+        _entry("algorithm", "auto"),
+        _entry("features", _features_for(scene), on=False),
+        _entry("metric", settings.metric),
         _entry("cv", settings.cv),
         _entry("majority", 3, on=False),
         _entry("aoi", given.get("aoi", "area.gpkg"), on=bool(settings.aoi)),

@@ -47,6 +47,10 @@ class Labels(Protocol):
     def is_suggested(self) -> bool:
         """Whether a model chose any of the points."""
 
+    @property
+    def conflicts(self) -> dict[Window, int]:
+        """The pixels left out of each marked window. A worker's must be brought back here."""
+
     def windows(self, shape: tuple[int, int]) -> list[Window]:
         """The grid's tiles of this shape that the labels may touch."""
 

@@ -19,7 +19,6 @@ from tesela.legend import Legend
 from tesela.mapping.blocks import Piece, Pyramid
 from tesela.mapping.cog import Cog
 from tesela.mapping.finishing import FinishedTiles
-from tesela.mapping.gpus import run_on_gpus
 from tesela.mapping.resume import finished, journal_path, remaining
 from tesela.outputs import staged
 from tesela.scene.rasters import gdal_settings
@@ -44,7 +43,6 @@ def write_map(
     origin: Mapping[str, str],
     budget: Budget,
     title: str,
-    gpus: int = 1,
 ) -> MapSummary:
     """`outputs` has a path for each layer of a tile. They are put in place in that order.
 
@@ -75,10 +73,7 @@ def write_map(
                 journal.add(window, tile.pieces[layer], tile.counts)
 
         waiting = remaining(occupied, finished(journals.values()))
-        if gpus > 1:
-            run_on_gpus(work, waiting, budget, gpus, take)
-        else:
-            stream_tiles(work, waiting, take, budget, title)
+        stream_tiles(work, waiting, take, budget, title)
         counts = [[0] * (len(legend) + 3), *finished(journals.values()).values()]
         for writer in writers.values():
             writer.finish(budget.workers)

@@ -17,7 +17,7 @@ SPACES: dict[str, Space] = {
     "tree": _GROWTH | {"criterion": ["gini", "entropy"]},
     "adaboost": {"max_depth": [1, 2, 3], "learning_rate": [0.2, 0.5, 1]},
     "gradient-boosting": {"max_leaves": [2, 8, 31, 127], "l2": [1, 10]} | _RATES,
-    "xgboost": {"max_depth": [1, 3, 6, 10], "feature_share": [0.5, 1]} | _RATES,
+    "xgboost": {"max_depth": [1, 3, 6, 10], "feature_share": [0.5, 1], **_RATES},
     "gaussian-nb": {"smoothing": [1, 0.1, 0.01, 1e-9]},
     "multinomial-nb": {"smoothing": [10_000, 100, 1]},
     "bernoulli-nb": {"smoothing": [10_000, 100, 1]},
