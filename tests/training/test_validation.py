@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 import tesela
 from tesela.labels.marks import Marks
-from tesela.training import fit
+from tesela.training import trials
 from tesela.training.folds import SpatialFolds
 from tests.files import PATCHES, block, standard_job, striped, write_raster, write_vector
 
@@ -30,7 +30,11 @@ def test_random_folds_find_skill_in_meaningless_labels_and_spatial_folds_do_not(
         patches = gaussian_filter(random.normal(size=(160, 160)), 4) > 0
         labels = write_raster("labels.tif", patches.astype("uint8"))
     model = tesela.train(
-        write_raster("image.tif", bands), labels, set={"trees": 20}, max_samples=12_000
+        write_raster("image.tif", bands),
+        labels,
+        set={"trees": 20},
+        max_samples=12_000,
+        diagnose=False,
     )
     found = model.provenance.validation
     assert found.unit == kind.replace("patches", "polygons")
@@ -75,12 +79,18 @@ def test_a_class_of_one_polygon_is_trained_but_not_validated(cli):
 
 
 def test_weights_are_learned_inside_each_fold(monkeypatch):
-    tasks, real = [], fit.fit_estimator
-    monkeypatch.setattr(fit, "fit_estimator", lambda task, p: tasks.append(task) or real(task, p))
+    tasks, real = [], trials.fit_estimator
+    monkeypatch.setattr(
+        trials, "fit_estimator", lambda task, p: tasks.append(task) or real(task, p)
+    )
     shapes = [block(x, y, x + 3 + y // 8, y + 5) for x in (2, 22) for y in (0, 8, 16, 24, 32)]
     labels = write_vector("labels.gpkg", shapes, label=[1, 1, 1, 1, 1, 1, 1, 2, 2, 2])
     tesela.train(
-        write_raster("a.tif", striped()), labels, algorithm="gaussian-nb", imbalance="balanced"
+        write_raster("a.tif", striped()),
+        labels,
+        algorithm="gaussian-nb",
+        imbalance="balanced",
+        diagnose=False,
     )
     assert len(tasks) == 11
     for task in tasks:
