@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
+from tesela.engine.rule import Rule
 from tests.engine.reference import (
     FromHost,
     assert_agrees,
@@ -35,8 +36,8 @@ ODD_TREES = [
 
 
 class EngineContract:
-    def engine(self, estimator):
-        return FromHost(estimator, self.device)
+    def engine(self, estimator, rule=None):
+        return FromHost(estimator, self.device, rule)
 
     def check(self, source, rows):
         assert_agrees(self.engine(convert(source)), source, rows)
@@ -105,6 +106,28 @@ class EngineContract:
         for gap in (np.nan, np.inf, -np.inf):
             rows[:, 0] = gap
             np.testing.assert_allclose(engine.predict(rows).probabilities.T, without, atol=1e-4)
+
+    def test_a_rule_picks_the_winner_and_leaves_the_scores_alone(self):
+        random, (rows, labels) = np.random.default_rng(0), table(3000, 4, 5)
+        fitted = [bayes(rows, labels), convert(forest(rows[:500], labels[:500]))]
+        for estimator, pixels in [*product(fitted, [rows]), *map(handmade, range(6))]:
+            plain = self.engine(estimator)
+            scores, classes = plain.scores(pixels)[1], estimator.n_classes
+            rule = Rule(random.uniform(0.2, 5, classes), random.normal(0, scores.std(), classes))
+            engine, expected = self.engine(estimator, rule), scores * rule.gain + rule.bias
+            np.testing.assert_array_equal(engine.scores(pixels)[1], scores)
+            np.testing.assert_array_equal(engine.predict(pixels)[1], plain.predict(pixels)[1])
+            for probabilities in (False, True):
+                best = engine.predict(pixels, probabilities).best
+                np.testing.assert_array_equal(best, expected.argmax(axis=1))
+
+    def test_a_rule_rounds_its_product_and_gives_a_tie_to_the_first(self):
+        rows, labels = table(300, 4, 6)
+        for estimator in (bayes(rows, labels), convert(forest(rows, labels, max_depth=2))):
+            scores, gain = self.engine(estimator).scores(rows[:8])[1], 1 / np.arange(3, 15, 2)
+            for row, own in zip(rows, scores, strict=False):
+                tied = self.engine(estimator, Rule(gain, -(own * gain)))
+                assert tied.predict(row[None], False).best == [0]
 
     def test_a_pixel_does_not_depend_on_its_company(self):
         rows, labels = table(5000, 4, 11, missing=0.01)

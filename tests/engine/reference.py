@@ -60,8 +60,8 @@ def convert(source):
 class FromHost:
     """An engine on any device, that takes (pixels, features) and answers in NumPy."""
 
-    def __init__(self, estimator, device):
-        self.engine, self.device = Engine(estimator, device), device
+    def __init__(self, estimator, device, rule=None):
+        self.engine, self.device = Engine(estimator, device, rule), device
 
     def predict(self, rows, probabilities=True):
         return Prediction(*self._call(self.engine.predict, rows, probabilities=probabilities))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tesela.devices import CPU, Device
+from tesela.engine.rule import Rule
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 
@@ -24,16 +25,20 @@ class Prediction(NamedTuple):
 class Engine:
     """Evaluates one model exactly. A pixel's result never depends on the pixels beside it.
 
-    Arrays go in and come out on the engine's device.
+    Arrays go in and come out on the engine's device. A `rule` changes which class is best, and
+    neither the scores nor the probabilities.
     """
 
-    def __init__(self, estimator: Trees | Quadratic, device: Device = CPU) -> None:
+    def __init__(
+        self, estimator: Trees | Quadratic, device: Device = CPU, rule: Rule | None = None
+    ) -> None:
         self.estimator, self.device = estimator, device
+        self.rule = (rule or Rule.highest_score(estimator.n_classes)).checked(estimator.n_classes)
         self._scorer: Callable[..., None] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process lays the model out for itself."""
-        return Engine, (self.estimator, self.device)
+        return Engine, (self.estimator, self.device, self.rule)
 
     def predict(self, features: np.ndarray, *, probabilities: bool = False) -> Prediction:
         """Classify (features, pixels), as float32. NaN and infinity count as missing."""
@@ -58,7 +63,7 @@ class Engine:
                 backend = import_module(f"tesela.engine.{self.device.name}")
                 is_trees = isinstance(self.estimator, Trees)
                 scorer = backend.TreeScorer if is_trees else backend.QuadraticScorer
-                self._scorer = scorer(self.estimator)
+                self._scorer = scorer(self.estimator, self.rule)
             return self._scorer
 
     def _link(self, scores: np.ndarray) -> np.ndarray:

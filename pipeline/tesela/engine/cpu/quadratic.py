@@ -3,6 +3,7 @@
 import numpy as np
 
 from tesela.engine.cpu.jit import at, kernel
+from tesela.engine.rule import Rule
 
 BATCH = 256  # pixels scored together, so that the loops over them run as vector code
 
@@ -11,6 +12,7 @@ BATCH = 256  # pixels scored together, so that the loops over them run as vector
 def score_pixels(
     terms: np.ndarray,
     base: np.ndarray,
+    rule: Rule,
     features: np.ndarray,
     totals: np.ndarray,
     best: np.ndarray,
@@ -35,9 +37,10 @@ def score_pixels(
                     term = (square * offset + slope) * offset + constant
                     total[at(i)] += term if abs(offset) < np.inf else 0.0
         for i in range(count):
-            winner, top = 0, totals[0, at(i)]
+            winner, top = 0, totals[0, at(i)] * rule.gain[0] + rule.bias[0]
             for k in range(1, len(base)):
-                winner, top = (k, totals[k, at(i)]) if totals[k, at(i)] > top else (winner, top)
+                merit = totals[k, at(i)] * rule.gain[k] + rule.bias[k]
+                winner, top = (k, merit) if merit > top else (winner, top)
             best[at(start + i)] = winner
             if len(scores):
                 for k in range(len(base)):

@@ -18,6 +18,7 @@ from tesela.engine.cpu.masks import (
 )
 from tesela.engine.cpu.plan import GROUP, SPLIT_WIDTH, Plan
 from tesela.engine.cpu.tables import at_most, fill_table
+from tesela.engine.rule import Rule
 
 # A tree's masks on one level share no pixel, which bounds a queue. The extra keeps the three
 # queues out of each other's cache sets.
@@ -69,7 +70,13 @@ class Scratch(NamedTuple):
 
 @kernel
 def walk_packets(
-    plan: Plan, s: Scratch, bins: np.ndarray, order: np.ndarray, best: np.ndarray, sums: np.ndarray
+    plan: Plan,
+    rule: Rule,
+    s: Scratch,
+    bins: np.ndarray,
+    order: np.ndarray,
+    best: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Write each pixel's best class and, unless `sums` is empty, its (pixels, classes) sums."""
     for start in range(0, len(order), PACKET):
@@ -83,7 +90,7 @@ def walk_packets(
         for first_tree in range(0, len(plan.roots), GROUP):
             _walk_group(plan, s, first_tree, any_missing)
             _settle_group(s)
-        _scatter(s, pixels, best, sums)
+        _scatter(rule, s, pixels, best, sums)
 
 
 @step
@@ -227,12 +234,14 @@ def _settle_group(s: Scratch) -> None:
 
 
 @step
-def _scatter(s: Scratch, pixels: np.ndarray, best: np.ndarray, sums: np.ndarray) -> None:
+def _scatter(
+    rule: Rule, s: Scratch, pixels: np.ndarray, best: np.ndarray, sums: np.ndarray
+) -> None:
     for i in range(len(pixels)):
-        winner, top = 0, s.sums[0, i] + s.shared[0]
-        for k in range(1, len(s.shared)):
-            total = s.sums[k, i] + s.shared[k]
-            winner, top = (k, total) if total > top else (winner, top)
+        winner, top = 0, -np.inf
+        for k in range(len(s.shared)):
+            merit = np.int32(s.sums[k, i] + s.shared[k]) * rule.gain[k] + rule.bias[k]
+            winner, top = (k, merit) if merit > top else (winner, top)
         best[at(pixels[i])] = winner
         if len(sums):
             for k in range(len(s.shared)):

@@ -9,6 +9,7 @@ import numpy as np
 
 from tesela.engine.columns import Columns, Ruler
 from tesela.engine.cuda.layout import ABREAST, lay_out_bins, lay_out_nodes
+from tesela.engine.rule import Rule
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 
@@ -19,7 +20,7 @@ _WORKSPACE_BYTES = 64 * 2**20
 
 
 class TreeScorer:
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Trees, rule: Rule) -> None:
         columns = Columns.of(trees)
         nodes = lay_out_nodes(trees, columns)
         self._columns, self._classes = len(columns.edges), trees.n_classes
@@ -28,7 +29,7 @@ class TreeScorer:
         )
         self._binning = _upload(*lay_out_bins(columns, Ruler.of(trees, columns)))
         self._model = _upload(
-            nodes.table, trees.value_start, trees.value_class, trees.value, trees.base
+            nodes.table, trees.value_start, trees.value_class, trees.value, trees.base, *rule
         )
 
     def __call__(self, features: Any, best: Any, scores: Any) -> None:
@@ -51,11 +52,11 @@ class TreeScorer:
 
 
 class QuadraticScorer:
-    def __init__(self, model: Quadratic) -> None:
+    def __init__(self, model: Quadratic, rule: Rule) -> None:
         self._model = (
             np.int32(model.n_features),
             np.int32(model.n_classes),
-            *_upload(model.terms, model.base),
+            *_upload(model.terms, model.base, *rule),
         )
 
     def __call__(self, features: Any, best: Any, scores: Any) -> None:

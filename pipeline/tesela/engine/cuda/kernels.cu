@@ -57,11 +57,12 @@ __device__ inline bool any_split(const Node (&nodes)[ABREAST]) {
   int copies, int columns, int classes, int trees, int field_bits,                           \
   const int* __restrict__ nodes, const int* __restrict__ value_start,                        \
   const int* __restrict__ value_class, const int* __restrict__ value,                        \
-  const int* __restrict__ base, unsigned short* __restrict__ best, int* __restrict__ scores, \
-  int keep_scores
+  const int* __restrict__ base, const double* __restrict__ gain,                             \
+  const double* __restrict__ bias, unsigned short* __restrict__ best,                        \
+  int* __restrict__ scores, int keep_scores
 #define WALK_ARGUMENTS                                                                  \
   bins, order, pixels, copies, columns, classes, trees, field_bits, nodes, value_start, \
-  value_class, value, base, best, scores, keep_scores
+  value_class, value, base, gain, bias, best, scores, keep_scores
 
 // `workspace` is the block's (classes + copies * columns, THREADS) integers. Each thread keeps to
 // its own column of it, which is also its own bank of shared memory.
@@ -106,8 +107,10 @@ __device__ __forceinline__ void walk(int* workspace, WALK_PARAMETERS) {
     }
 
     int winner = 0;
+    double top = 0;
     for (int k = 0; k < classes; k++) {
-      if (sums[k * THREADS] > sums[winner * THREADS]) winner = k;
+      const double merit = sums[k * THREADS] * gain[k] + bias[k];
+      if (k == 0 || merit > top) winner = k, top = merit;
       if (keep_scores) scores[pixel * classes + k] = sums[k * THREADS];
     }
     best[pixel] = winner;
@@ -131,6 +134,7 @@ extern "C" __global__ void ROOMY walk_in_global(int* workspace, WALK_PARAMETERS)
 extern "C" __global__ void score_quadratic(
     const float* __restrict__ features, long long pixels, int n_features, int classes,
     const double* __restrict__ terms, const double* __restrict__ base,
+    const double* __restrict__ gain, const double* __restrict__ bias,
     unsigned short* __restrict__ best, double* __restrict__ scores, int keep_scores) {
   EACH_PIXEL(i, pixels) {
     int winner = 0;
@@ -143,7 +147,8 @@ extern "C" __global__ void score_quadratic(
         const double offset = value - term[0];
         if (!is_missing(value)) total += (term[1] * offset + term[2]) * offset + term[3];
       }
-      if (k == 0 || total > top) winner = k, top = total;
+      const double merit = total * gain[k] + bias[k];
+      if (k == 0 || merit > top) winner = k, top = merit;
       if (keep_scores) scores[i * classes + k] = total;
     }
     best[i] = winner;
