@@ -17,6 +17,7 @@ from tests.engine.reference import (
     convert,
     forest,
     handmade,
+    handmade_shallow,
     table,
     walk_plainly,
 )
@@ -86,6 +87,17 @@ class EngineContract:
         for seed in range(25):
             with self.subTest(seed=seed):
                 trees, rows = handmade(seed)
+                best, sums = self.engine(trees).scores(rows)
+                expected = walk_plainly(trees, rows)
+                np.testing.assert_array_equal(sums, expected)
+                np.testing.assert_array_equal(best, expected.argmax(axis=1))
+
+    def test_random_shallow_trees_give_those_sums_from_rows_in_any_layout(self):
+        for seed in range(16):
+            with self.subTest(seed=seed):
+                trees, rows = handmade_shallow(seed)
+                rows = [rows, np.asfortranarray(rows), rows[::-2]][seed // 2 % 3]
+                rows.flags.writeable = False
                 best, sums = self.engine(trees).scores(rows)
                 expected = walk_plainly(trees, rows)
                 np.testing.assert_array_equal(sums, expected)

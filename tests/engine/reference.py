@@ -1,6 +1,7 @@
 """Data for the engine's tests, and answers that do not come from the engine."""
 
 import warnings
+from dataclasses import replace
 from importlib.util import find_spec
 from unittest import SkipTest
 
@@ -131,6 +132,41 @@ def handmade(seed):
     return trees, random.choice(values, (random.choice([1, 513, 9000]), n_features)).astype(
         np.float32
     )
+
+
+def handmade_shallow(seed):
+    """Like `handmade`, but each tree has one class and up to six levels, as in boosting."""
+    random, (trees, rows) = np.random.default_rng(seed), handmade(seed)
+    n_trees, thresholds = random.choice([1, 20, 400]), np.append(trees.threshold, np.float32(0))
+    children, leaf_class, split_start, leaf_start = [], [], [0], [0]
+
+    def grow(depth, own_class):
+        if not depth or random.random() < 0.1:
+            leaf_class.append(own_class)
+            return -len(leaf_class)
+        node = len(children)
+        children.append(None)
+        children[node] = grow(depth - 1, own_class), grow(depth - 1, own_class)
+        return node
+
+    for _ in range(n_trees):
+        grow(random.integers(7), random.integers(trees.n_classes) // 3 * 3)
+        split_start.append(len(children))
+        leaf_start.append(len(leaf_class))
+    valued, largest = random.random(len(leaf_class)) < 0.9, (2**31 - 2**21) // n_trees
+    shallow = replace(
+        trees,
+        split_start=np.int32(split_start),
+        leaf_start=np.int32(leaf_start),
+        feature=random.integers(0, trees.n_features, len(children), np.int32),
+        threshold=random.choice(thresholds, len(children)),
+        missing_left=random.random(len(children)) < 0.5,
+        children=np.int32(children).reshape(-1, 2),
+        value_start=np.int32(np.cumsum([0, *valued])),
+        value_class=np.int32(leaf_class)[valued],
+        value=random.integers(-largest, largest, valued.sum(), np.int32),
+    )
+    return shallow, rows[:4700]
 
 
 def walk_plainly(trees, rows):

@@ -2,10 +2,13 @@ import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 from unittest import TestCase
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from numba.core.codegen import get_host_cpu_features
 
 from tesela.devices import CPU
 from tesela.engine import Engine
@@ -17,6 +20,21 @@ from tests.engine.reference import handmade, walk_plainly
 
 class TestCpu(EngineContract, TestCase):
     device = CPU
+
+    def setUp(self):
+        self.enterContext(patch("tesela.engine._PLAIN_PATHS", 0))
+
+
+class TestPlainWalk(TestCase):
+    """The parts of the contract that reach every corner of trees."""
+
+    device, engine = CPU, EngineContract.engine
+    test_sums = EngineContract.test_random_trees_give_the_exact_sums_of_a_plain_walk
+    test_rule = EngineContract.test_a_rule_picks_the_winner_and_leaves_the_scores_alone
+    test_ties = EngineContract.test_a_rule_rounds_its_product_and_gives_a_tie_to_the_first
+
+    def setUp(self):
+        self.enterContext(patch("tesela.engine._PLAIN_PATHS", np.inf))
 
 
 def test_many_rows_are_shared_among_threads_and_come_back_in_order():
@@ -41,9 +59,31 @@ def test_a_rule_that_does_not_fit_is_refused():
             Engine(trees, rule=rule)
 
 
-def test_kernels_stay_in_bounds_and_are_right_on_a_cpu_without_vector_extensions(tmp_path):
-    options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_BOUNDSCHECK": "1"}
-    environment = os.environ | options | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "random_trees or leaves_out"]
+def test_the_first_few_pixels_need_no_compiler_and_later_ones_agree():
+    script = """
+import sys, numpy as np
+from tesela.engine import Engine
+from tests.engine.reference import handmade
+trees, rows = handmade(4)
+engine, few = Engine(trees), rows[:100].T
+first = engine.scores(few)[1]
+assert "numba" not in sys.modules
+assert all(np.array_equal(engine.scores(few)[1], first) for _ in range(50))
+assert "numba" in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=True)
+
+
+@pytest.mark.parametrize(
+    ("features", "tests"), [("", "random_trees or leaves_out"), ("+avx2", "random_shallow")]
+)
+def test_kernels_stay_in_bounds_and_are_right_on_lesser_cpus(tmp_path, features, tests):
+    if features and features not in get_host_cpu_features().split(","):
+        pytest.skip(f"this CPU lacks {features}")
+    options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    environment = (
+        os.environ | options | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    )
+    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::TestCpu", "-k", tests]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

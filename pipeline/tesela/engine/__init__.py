@@ -2,19 +2,22 @@
 
 import threading
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tesela.devices import CPU, Device
+from tesela.engine.plain import score_plainly
 from tesela.engine.rule import Rule
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 
 _LINK_BATCH = {"cpu": 2**16, "cuda": 2**21}  # scores at a time: a CPU's cache, or few launches
 _PREPARING = threading.Lock()
+_PLAIN_PATHS = 2**17  # of a pixel down a tree; walking so many costs less than preparing the trees
+_CALL_PATHS = 2**12  # what a plain call costs besides
 
 
 class Prediction(NamedTuple):
@@ -35,6 +38,7 @@ class Engine:
         self.estimator, self.device = estimator, device
         self.rule = (rule or Rule.highest_score(estimator.n_classes)).checked(estimator.n_classes)
         self._scorer: Callable[..., None] | None = None
+        self._plain_paths = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process lays the model out for itself."""
@@ -54,8 +58,19 @@ class Engine:
         best = xp.empty(pixels, np.uint16)
         scores = xp.empty((pixels if keep else 0, self.estimator.n_classes), kind)
         if pixels:
-            self._prepared()(xp.ascontiguousarray(features, np.float32), best, scores)
+            features = xp.asarray(features, np.float32)
+            if self.device != CPU or not features.flags.f_contiguous:
+                features = xp.ascontiguousarray(features)
+            self._scorer_for(pixels)(features, best, scores)
         return best, scores
+
+    def _scorer_for(self, pixels: int) -> Callable[..., None]:
+        """A CPU walks its first few pixels plainly, in case there are no more."""
+        if self._scorer is None and self.device == CPU and isinstance(self.estimator, Trees):
+            self._plain_paths += _CALL_PATHS + pixels * self.estimator.n_trees
+            if self._plain_paths <= _PLAIN_PATHS:
+                return partial(score_plainly, self.estimator, self.rule)
+        return self._prepared()
 
     def _prepared(self) -> Callable[..., None]:
         with _PREPARING:

@@ -18,11 +18,13 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, trees: Trees) -> "Columns":
-        by_feature = np.argsort(trees.feature, kind="stable")
-        features, starts = np.unique(trees.feature[by_feature], return_index=True)
+        narrow = trees.feature.astype(np.min_scalar_type(trees.n_features))  # sorts by radix
+        by_feature, counts = np.argsort(narrow, kind="stable"), np.bincount(narrow)
+        features = np.flatnonzero(counts)
+        ends = np.cumsum(counts[features])
         split_column, split_bin = np.empty((2, len(by_feature)), np.int32)
         edges: dict[int, np.ndarray] = {}
-        for feature, splits in zip(features, np.split(by_feature, starts[1:]), strict=False):
+        for feature, splits in zip(features, np.split(by_feature, ends), strict=False):
             distinct, split_bin[splits] = np.unique(trees.threshold[splits], return_inverse=True)
             split_column[splits] = len(edges)
             edges[int(feature)] = distinct
@@ -48,9 +50,9 @@ class Ruler(NamedTuple):
     def of(cls, trees: Trees, columns: Columns) -> "Ruler":
         weight, nodes = np.zeros(len(trees.feature)), trees.roots
         for depth in range(_LEVELS):
-            nodes = np.unique(nodes[nodes >= 0])
+            nodes = nodes[nodes >= 0]
             weight[nodes] = 0.5**depth
-            nodes = trees.children[nodes].ravel()
+            nodes = trees.children.take(nodes, axis=0).ravel()
         start = np.append(0, np.cumsum(columns.missing_bin + 1))
         beyond = start[columns.split_column] + columns.split_bin + 1
         return cls(start, np.cumsum(np.bincount(beyond, weight, start[-1]), dtype=np.float64))

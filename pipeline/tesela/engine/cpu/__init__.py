@@ -3,30 +3,46 @@
 import numpy as np
 
 from tesela.engine.columns import Columns, Ruler
-from tesela.engine.cpu.bins import Bins, bin_pixels
-from tesela.engine.cpu.order import order_by_likeness
-from tesela.engine.cpu.plan import lay_out
+from tesela.engine.cpu import sweep, walk
+from tesela.engine.cpu.bins import Bins, Pixels, bin_pixels
+from tesela.engine.cpu.leaves import Tally
+from tesela.engine.cpu.order import Keys, order_by_likeness
+from tesela.engine.cpu.plan import Plan
 from tesela.engine.cpu.quadratic import BATCH, score_pixels
-from tesela.engine.cpu.walk import Scratch, walk_packets
+from tesela.engine.cpu.shallow import Shallow
+from tesela.engine.cpu.shuffles import REACH
+from tesela.engine.cpu.tables import Digits
+from tesela.engine.cpu.totals import Totals
 from tesela.engine.rule import Rule
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 
 
 class TreeScorer:
+    """Sweeps the trees if they and the processor allow, and else walks them."""
+
     def __init__(self, trees: Trees, rule: Rule) -> None:
-        self._rule = rule
         columns = Columns.of(trees)
-        self._plan = lay_out(trees, columns)
-        self._bins = Bins.from_edges(columns.edges)
-        self._ruler = Ruler.of(trees, columns)
+        self._rule = rule
+        self._bins, self._digits = Bins.from_edges(columns.edges), Digits.of(columns)
+        self._shallow = Shallow.of(trees, columns, self._digits) if REACH else None
+        if not self._shallow:
+            self._plan = Plan.of(trees, columns, self._digits)
+            self._keys = Keys.of(Ruler.of(trees, columns))
 
     def __call__(self, features: np.ndarray, best: np.ndarray, scores: np.ndarray) -> None:
+        pixels, totals = Pixels.of(features, self._bins), Totals.of(self._rule)
+        if self._shallow:
+            model = self._shallow, self._bins, self._digits
+            scratch = sweep.Scratch.of(self._shallow, self._digits)
+            sweep.sweep_packets(*model, pixels, scratch, totals, best, scores)
+            return
         bins = np.empty((len(best), len(self._bins.feature)), np.int32)
-        bin_pixels(self._bins, _writable(features), bins)
-        order = order_by_likeness(self._ruler, bins)
-        scratch = Scratch.for_plan(self._plan)
-        walk_packets(self._plan, self._rule, scratch, bins, order, best, scores)
+        keys = np.empty(bins.shape[::-1], np.uint8)
+        bin_pixels(self._bins, self._keys, pixels, bins, keys)
+        order = order_by_likeness(keys, self._keys.length)
+        memory = walk.Scratch.of(self._digits), Tally.of(self._plan), totals
+        walk.walk_packets(self._plan, self._digits, *memory, bins, order, best, scores)
 
 
 class QuadraticScorer:
@@ -34,10 +50,5 @@ class QuadraticScorer:
         self._model = model.terms, model.base, rule
 
     def __call__(self, features: np.ndarray, best: np.ndarray, scores: np.ndarray) -> None:
-        totals = np.empty((scores.shape[1], BATCH))
-        score_pixels(*self._model, _writable(features), totals, best, scores)
-
-
-def _writable(features: np.ndarray) -> np.ndarray:
-    """Numba would compile each kernel again for a read-only array."""
-    return np.require(features, requirements="W")
+        features = np.require(features, requirements=["C", "W"])  # one type to compile for
+        score_pixels(*self._model, features, np.empty((scores.shape[1], BATCH)), best, scores)

@@ -1,18 +1,39 @@
 """How the CPU kernels are compiled."""
 
+import logging
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 
 # Kernels never allocate, so Numba's atomic reference counts, which threads fight over, are off.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
+# Numba watches only a kernel's own file, but its machine code also holds steps from these.
+_VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+_KEPT = "Compiling for this processor. It takes some seconds, and only the first time."
+_NOT_KEPT = (
+    "Compiling for this processor, as in every run, since neither the installation nor the home "
+    "folder can be written to. To compile once, set NUMBA_CACHE_DIR to a folder that can."
+)
+_notices: dict[Any, str] = {}  # by kernel
+
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and keep its machine code on disk."""
-    return numba.njit(cache=True, **_OPTIONS)(function)
+    function.__qualname__ += f"_{_VERSION:x}"
+    try:
+        compiled, notice = numba.njit(cache=True, **_OPTIONS)(function), _KEPT
+    except RuntimeError:  # Numba found no folder to write to
+        compiled, notice = numba.njit(**_OPTIONS)(function), _NOT_KEPT
+    _notices[compiled] = notice
+    return compiled
 
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -21,3 +42,18 @@ def step(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 at = numba.uint64  # an unsigned index spares the check for a negative one
+
+
+class _Announcer(event.Listener):
+    """Numba calls it when it compiles, and not when it loads from disk."""
+
+    def on_start(self, event: Any) -> None:
+        if notice := _notices.get(event.data["dispatcher"]):
+            _say_once(notice)
+
+    def on_end(self, event: Any) -> None:
+        """There is nothing more to say."""
+
+
+_say_once = cache(logging.getLogger(__name__).info)
+event.register("numba:compile", _Announcer())
