@@ -137,6 +137,7 @@ def handmade(seed):
 def handmade_shallow(seed):
     """Like `handmade`, but each tree has one class and up to six levels, as in boosting."""
     random, (trees, rows) = np.random.default_rng(seed), handmade(seed)
+    rows = np.hstack([random.permutation(rows[:4700]) for _ in range(5)])
     n_trees, thresholds = random.choice([1, 20, 400]), np.append(trees.threshold, np.float32(0))
     children, leaf_class, split_start, leaf_start = [], [], [0], [0]
 
@@ -156,9 +157,10 @@ def handmade_shallow(seed):
     valued, largest = random.random(len(leaf_class)) < 0.9, (2**31 - 2**21) // n_trees
     shallow = replace(
         trees,
+        n_features=rows.shape[1],
         split_start=np.int32(split_start),
         leaf_start=np.int32(leaf_start),
-        feature=random.integers(0, trees.n_features, len(children), np.int32),
+        feature=random.integers(0, rows.shape[1], len(children), np.int32),
         threshold=random.choice(thresholds, len(children)),
         missing_left=random.random(len(children)) < 0.5,
         children=np.int32(children).reshape(-1, 2),
@@ -166,7 +168,7 @@ def handmade_shallow(seed):
         value_class=np.int32(leaf_class)[valued],
         value=random.integers(-largest, largest, valued.sum(), np.int32),
     )
-    return shallow, rows[:4700]
+    return shallow, rows
 
 
 def walk_plainly(trees, rows):

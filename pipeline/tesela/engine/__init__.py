@@ -58,10 +58,9 @@ class Engine:
         best = xp.empty(pixels, np.uint16)
         scores = xp.empty((pixels if keep else 0, self.estimator.n_classes), kind)
         if pixels:
-            features = xp.asarray(features, np.float32)
-            if self.device != CPU or not features.flags.f_contiguous:
-                features = xp.ascontiguousarray(features)
-            self._scorer_for(pixels)(features, best, scores)
+            stays_by_pixel = self.device == CPU and features.flags.f_contiguous
+            arrange = np.asfortranarray if stays_by_pixel else xp.ascontiguousarray
+            self._scorer_for(pixels)(arrange(features, np.float32), best, scores)
         return best, scores
 
     def _scorer_for(self, pixels: int) -> Callable[..., None]:
@@ -112,5 +111,7 @@ def cpu_seconds(estimator: Trees | Quadratic, pixels: int) -> float:
     if isinstance(estimator, Quadratic):
         return pixels * estimator.n_classes * estimator.n_features * 4e-10
     splits_per_tree = len(estimator.feature) / estimator.n_trees
+    if estimator.link == "softmax" and splits_per_tree < 64:  # most likely swept
+        return pixels * (estimator.n_trees * 2e-10 + estimator.n_features * 3e-9)
     work = estimator.n_trees * splits_per_tree**0.4 * estimator.n_features**0.6
-    return float(pixels * work * 5e-11)
+    return float(pixels * work * 3.3e-11)

@@ -10,7 +10,7 @@ from tesela.engine.cpu.order import Keys, order_by_likeness
 from tesela.engine.cpu.plan import Plan
 from tesela.engine.cpu.quadratic import BATCH, score_pixels
 from tesela.engine.cpu.shallow import Shallow
-from tesela.engine.cpu.shuffles import REACH
+from tesela.engine.cpu.shuffles import sweep_pays
 from tesela.engine.cpu.tables import Digits
 from tesela.engine.cpu.totals import Totals
 from tesela.engine.rule import Rule
@@ -19,13 +19,14 @@ from tesela.model.trees import Trees
 
 
 class TreeScorer:
-    """Sweeps the trees if they and the processor allow, and else walks them."""
+    """Sweeps the trees where that is possible and pays, and else walks them."""
 
     def __init__(self, trees: Trees, rule: Rule) -> None:
         columns = Columns.of(trees)
         self._rule = rule
         self._bins, self._digits = Bins.from_edges(columns.edges), Digits.of(columns)
-        self._shallow = Shallow.of(trees, columns, self._digits) if REACH else None
+        may_sweep = sweep_pays(len(columns.edges))
+        self._shallow = Shallow.of(trees, columns, self._digits) if may_sweep else None
         if not self._shallow:
             self._plan = Plan.of(trees, columns, self._digits)
             self._keys = Keys.of(Ruler.of(trees, columns))

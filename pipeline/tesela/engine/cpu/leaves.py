@@ -5,7 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tesela.engine.cpu.jit import at, step
-from tesela.engine.cpu.masks import LANES, add_choice, aligned_zeros, anybody, load, nobody, store
+from tesela.engine.cpu.masks import (
+    LANES,
+    PACKET,
+    add_choice,
+    aligned_zeros,
+    anybody,
+    everybody,
+    load,
+    nobody,
+    store,
+)
 from tesela.engine.cpu.plan import GROUP, SLOTS, Plan
 
 
@@ -17,6 +27,7 @@ class Tally(NamedTuple):
     menus: np.ndarray  # (slots, 8) 0, then the values of up to 7 other leaves
     menu_size: np.ndarray  # (slots,)
     choices: np.ndarray  # (slots * 3,) three masks that spell each pixel's place in the menu
+    shared: np.ndarray  # (classes,) the values of leaves that the whole packet reached
     has_votes: np.ndarray  # (classes,)
     has_menus: np.ndarray  # (classes,)
 
@@ -31,6 +42,7 @@ class Tally(NamedTuple):
             menus=aligned_zeros(slots, 8),
             menu_size=aligned_zeros(slots),
             choices=aligned_zeros(3 * slots, LANES),
+            shared=aligned_zeros(classes),
             has_votes=np.zeros(classes, bool),
             has_menus=np.zeros(classes, bool),
         )
@@ -43,8 +55,12 @@ def note_leaf(plan: Plan, t: Tally, sums: np.ndarray, code: int, mask: Any) -> N
         store(t.votes, code, load(t.votes, code) | mask)
         t.has_votes[at(code) // at(SLOTS)] = True
         return
+    is_shared = not anybody(mask ^ everybody())
     for j in range(plan.value_start[at(leaf)], plan.value_start[at(leaf + 1)]):
         slot = plan.value_slot[at(j)]
+        if is_shared:
+            t.shared[at(slot) // at(SLOTS)] += plan.value[at(j)]
+            continue
         t.has_menus[at(slot) // at(SLOTS)] = True
         place = t.menu_size[at(slot)] + 1
         t.menu_size[at(slot)] = place
@@ -58,7 +74,7 @@ def note_leaf(plan: Plan, t: Tally, sums: np.ndarray, code: int, mask: Any) -> N
 
 @step
 def settle(t: Tally, sums: np.ndarray) -> None:
-    """Add all that waits."""
+    """Add a group's votes and menus."""
     for k in range(len(sums)):
         if t.has_votes[k]:
             for first in range(k * SLOTS, k * SLOTS + GROUP, 7):
@@ -75,6 +91,14 @@ def settle(t: Tally, sums: np.ndarray) -> None:
                 if t.menu_size[at(slot)]:
                     _add_menu(t, sums, slot)
         t.has_votes[k] = t.has_menus[k] = False
+
+
+@step
+def add_shared(t: Tally, sums: np.ndarray) -> None:
+    for k in range(len(sums)):
+        shared, t.shared[k] = t.shared[k], 0
+        for i in range(PACKET):
+            sums[at(k), at(i)] += shared
 
 
 @step

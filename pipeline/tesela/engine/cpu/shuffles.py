@@ -29,6 +29,12 @@ _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _SHUFFLE = next((shuffle for shuffle in _SHUFFLES if shuffle.feature in _FEATURES), None)
 REACH = _SHUFFLE.reach if _SHUFFLE else 0  # 0 where the processor has no such instruction
 
+
+def sweep_pays(columns: int) -> bool:
+    """Packets of few columns are so alike that walking them beats a sweep with narrow shuffles."""
+    return _SHUFFLE is not None and (_SHUFFLE.width == 64 or columns > 4)
+
+
 _I8 = ir.IntType(8)
 _BYTES = ir.VectorType(_I8, 64)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tesela.engine.cpu.jit import at, kernel, step
-from tesela.engine.cpu.leaves import Tally, note_leaf, settle
+from tesela.engine.cpu.leaves import Tally, add_shared, note_leaf, settle
 from tesela.engine.cpu.masks import LANES, PACKET, aligned_zeros, anybody, everybody, load, store
 from tesela.engine.cpu.plan import GROUP, SPLIT_WIDTH, Plan
 from tesela.engine.cpu.tables import Digits, at_most, fill_table
@@ -75,6 +75,7 @@ def walk_packets(
                 _split(plan, s.table, any_missing, splits, level, below)
                 level, below, width = below, level, 2 * len(splits)
             settle(tally, totals.sums)
+        add_shared(tally, totals.sums)
         hand_in(totals, pixels, best, scores)
 
 
