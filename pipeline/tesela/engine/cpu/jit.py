@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 # Kernels never allocate, so Numba's atomic reference counts, which threads fight over, are off.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
@@ -25,14 +26,23 @@ _NOT_KEPT = (
 _notices: dict[Any, str] = {}  # by kernel
 
 
+class _Cache(caching.FunctionCache):
+    """Numba's own sets up the whole compiler, in 0.3 s. Machine code needs only the runtime."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and keep its machine code on disk."""
     function.__qualname__ += f"_{_VERSION:x}"
+    compiled = numba.njit(**_OPTIONS)(function)
     try:
-        compiled, notice = numba.njit(cache=True, **_OPTIONS)(function), _KEPT
+        compiled._cache, _notices[compiled] = _Cache(function), _KEPT
     except RuntimeError:  # Numba found no folder to write to
-        compiled, notice = numba.njit(**_OPTIONS)(function), _NOT_KEPT
-    _notices[compiled] = notice
+        _notices[compiled] = _NOT_KEPT
     return compiled
 
 
