@@ -50,7 +50,7 @@ class TileClassifier:
         return Stack(self.scene, self.recipe, used)
 
     def tile_shape(self, budget: Budget) -> tuple[int, int]:
-        bins = 4 * self.engine.estimator.n_features + 32  # and the order of pixels
+        bins = 5 * self.engine.estimator.n_features + 32  # and the order of pixels
         scores = 12 * len(self.legend) if self.extras else 0
         pixel_bytes = self.stack.pixel_bytes + bins + scores
         if free := self.engine.device.free_bytes():
