@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -10,11 +11,14 @@ import numpy as np
 
 from tesela.devices import CPU, Device
 from tesela.engine.links import coupled, linked
+from tesela.engine.plain import score_plainly
 from tesela.engine.rule import Rule
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 
 _PREPARING = threading.Lock()
+_PLAIN_PATHS = 2**17  # of a pixel down a tree; walking so many costs less than preparing the trees
+_CALL_PATHS = 2**12  # what a plain call costs besides
 
 
 class Prediction(NamedTuple):
@@ -36,6 +40,7 @@ class Engine:
         scores = len(estimator.base)
         self.rule = (rule or Rule.highest_score(scores)).checked(scores)
         self._scorer: Callable[..., None] | None = None
+        self._plain_paths = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process lays the model out for itself."""
@@ -58,8 +63,18 @@ class Engine:
         best = xp.empty(pixels, np.uint16)
         scores = xp.empty((pixels if keep else 0, len(self.estimator.base)), kind)
         if pixels:
-            self._prepared()(xp.ascontiguousarray(features, np.float32), best, scores)
+            stays_by_pixel = self.device == CPU and features.flags.f_contiguous
+            arrange = np.asfortranarray if stays_by_pixel else xp.ascontiguousarray
+            self._scorer_for(pixels)(arrange(features, np.float32), best, scores)
         return best, scores
+
+    def _scorer_for(self, pixels: int) -> Callable[..., None]:
+        """A CPU walks its first few pixels plainly, in case there are no more."""
+        if self._scorer is None and self.device == CPU and isinstance(self.estimator, Trees):
+            self._plain_paths += _CALL_PATHS + pixels * self.estimator.n_trees
+            if self._plain_paths <= _PLAIN_PATHS:
+                return partial(score_plainly, self.estimator, self.rule)
+        return self._prepared()
 
     def _prepared(self) -> Callable[..., None]:
         with _PREPARING:
@@ -88,5 +103,7 @@ def cpu_seconds(estimator: Trees | Quadratic, pixels: int) -> float:
     if isinstance(estimator, Quadratic):
         return pixels * len(estimator.base) * estimator.n_features * 4e-10
     splits_per_tree = len(estimator.feature) / estimator.n_trees
+    if estimator.link == "softmax" and splits_per_tree < 64:  # most likely swept
+        return pixels * (estimator.n_trees * 2e-10 + estimator.n_features * 3e-9)
     work = estimator.n_trees * splits_per_tree**0.4 * estimator.n_features**0.6
-    return float(pixels * work * 5e-11)
+    return float(pixels * work * 3.3e-11)
