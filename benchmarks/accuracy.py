@@ -1,4 +1,4 @@
-"""How good a map is, on a scene with wall-to-wall labels: trained on a chessboard's black squares."""
+"""How good a map is: trained on a chessboard's black squares, and scored on the white."""
 
 import time
 from collections.abc import Iterator, Sequence

@@ -77,7 +77,7 @@ def multinomial(seen, part, task, **_):
 
 
 def bernoulli(seen, part, task, feature, model):
-    cut = model.estimator.threshold[2 * feature + 1]
+    cut = model.estimator.terms[0, feature, 0]
     return BernoulliNB(fit_prior=False, binarize=None), lambda x: x > cut
 
 

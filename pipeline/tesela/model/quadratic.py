@@ -14,6 +14,7 @@ class Quadratic:
     """A class's score is `base` plus one term for each feature that is not missing.
 
     With d = feature - centre, the term is square * d**2 + slope * d + constant.
+    With `steps`, d is 1 above the centre, and else 0.
     A one-vs-one model has a score for each pair of classes, (0, 1), (0, 2), ... (1, 2), ...:
     the log-odds of the first.
     """
@@ -21,6 +22,7 @@ class Quadratic:
     base: np.ndarray  # (scores,)
     terms: np.ndarray  # (scores, features, 4): centre, square, slope, constant
     link: Literal["softmax", "one-vs-rest", "one-vs-one"] = "softmax"
+    steps: bool = False
 
     unit: ClassVar[int] = 1
 
@@ -29,6 +31,7 @@ class Quadratic:
         require_array("terms", self.terms, np.float64, (len(self.base), None, 4))
         finite = np.isfinite(self.base).all() and np.isfinite(self.terms).all()
         require(finite, "a coefficient is not a finite number")
+        require(self.is_linear or not self.steps, "its steps differ by class")
         links = ("softmax", "one-vs-rest", "one-vs-one")
         require(self.link in links, f"the link {self.link!r} is unknown")
         pairs = math.comb(self.n_classes, 2)
@@ -38,6 +41,12 @@ class Quadratic:
     def n_classes(self) -> int:
         scores = len(self.base)
         return math.isqrt(2 * scores) + 1 if self.link == "one-vs-one" else scores
+
+    @property
+    def is_linear(self) -> bool:
+        """About centres that all scores share."""
+        centres, squares = self.terms[..., 0], self.terms[..., 1]
+        return not (squares.any() or (centres != centres[:1]).any())
 
     @property
     def n_features(self) -> int:

@@ -1,11 +1,12 @@
-"""Bernoulli Naive Bayes on features that are each cut in two, as a tree for each feature."""
+"""Bernoulli Naive Bayes on features that are each cut in two."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tesela.training.assembly import PlainTree, assemble, at_most
+from tesela.model.quadratic import Quadratic
+from tesela.training.assembly import at_most
 from tesela.training.bayes import log_priors
 from tesela.training.task import Fit, Task
 
@@ -41,8 +42,15 @@ def fit_bernoulli_nb(task: Task, smoothing: float, priors: str | Sequence[float]
                 scores -= _evidence(values, cuts, chosen[feature])
             chosen[feature] = _best_cut(values, cuts, scores, searched)
             scores += _evidence(values, cuts, chosen[feature])
-    trees = [_tree(feature, offers[feature], cut) for feature, cut in chosen.items()]
-    return Fit(assemble(trees, len(offers), base, averaged=False), "numpy", "cpu")
+    terms = np.zeros((task.n_classes, len(offers), 4))
+    for feature, cut in chosen.items():
+        below, above = np.log(offers[feature].chances[..., cut])
+        threshold = np.nan_to_num(offers[feature].thresholds[cut])
+        terms[:, feature, 0], terms[:, feature, 2:] = (
+            threshold,
+            np.transpose([above - below, below]),
+        )
+    return Fit(Quadratic(base, terms, steps=True), "numpy", "cpu")
 
 
 def _cuts(values: np.ndarray, task: Task, searched: Task, feature: int, smoothing: float) -> _Cuts:
@@ -88,15 +96,3 @@ def _best_cut(values: np.ndarray, cuts: _Cuts, scores: np.ndarray, task: Task) -
 def _evidence(values: np.ndarray, cuts: _Cuts, cut: int) -> np.ndarray:
     side = (values > cuts.thresholds[cut]).astype(int)
     return np.log(cuts.chances[..., cut])[side] * ~np.isnan(values)[:, None]
-
-
-def _tree(feature: int, cuts: _Cuts, cut: int) -> PlainTree:
-    """The first split sends a missing value to a leaf that adds nothing."""
-    evidence = np.log(cuts.chances[..., cut])
-    return PlainTree.of(
-        children=np.array([[1, 4], [2, 3], [-1, -1], [-1, -1], [-1, -1]]),
-        feature=np.full(5, feature),
-        threshold=np.array([np.inf, cuts.thresholds[cut], 0, 0, 0], np.float32),
-        missing_left=np.zeros(5, bool),
-        leaves=np.vstack([evidence, np.zeros(evidence.shape[1])]),
-    )

@@ -14,7 +14,7 @@ def reliance(estimator: Trees | Quadratic, features: np.ndarray) -> np.ndarray:
     features = features[random.permutation(len(features))[:_SAMPLES]]
     if isinstance(estimator, Trees):
         return _of_trees(estimator, features, random)
-    return _of_terms(estimator.terms, features)
+    return _of_terms(estimator, features)
 
 
 def _of_trees(trees: Trees, features: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -57,12 +57,13 @@ def _means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     return np.asarray(np.bincount(index, values) / sizes)[index]
 
 
-def _of_terms(terms: np.ndarray, features: np.ndarray) -> np.ndarray:
+def _of_terms(model: Quadratic, features: np.ndarray) -> np.ndarray:
     """How far each feature alone would move the probabilities from even, on average."""
     found = []
-    for values, own in zip(features.T, terms.swapaxes(0, 1), strict=True):
+    for values, own in zip(features.T, model.terms.swapaxes(0, 1), strict=True):
         centre, square, slope, constant = own.T
         offset = values[np.isfinite(values), None] - centre
+        offset = offset > 0 if model.steps else offset
         scores = (square * offset + slope) * offset + constant
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         found.append(np.abs(odds / odds.sum(axis=1, keepdims=True) - 1 / len(own)).sum())

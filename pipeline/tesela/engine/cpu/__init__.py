@@ -6,9 +6,10 @@ from tesela.engine.columns import Columns, Ruler
 from tesela.engine.cpu import sweep, walk
 from tesela.engine.cpu.bins import Bins, Pixels, bin_pixels
 from tesela.engine.cpu.leaves import Tally
+from tesela.engine.cpu.masks import LANES, PACKET, aligned_zeros
 from tesela.engine.cpu.order import Keys, order_by_likeness
 from tesela.engine.cpu.plan import Plan
-from tesela.engine.cpu.quadratic import BATCH, score_pixels
+from tesela.engine.cpu.quadratic import Terms, score_pixels
 from tesela.engine.cpu.shallow import Shallow
 from tesela.engine.cpu.shuffles import sweep_pays
 from tesela.engine.cpu.tables import Digits
@@ -32,7 +33,7 @@ class TreeScorer:
             self._keys = Keys.of(Ruler.of(trees, columns))
 
     def __call__(self, features: np.ndarray, best: np.ndarray, scores: np.ndarray) -> None:
-        pixels, totals = Pixels.of(features, self._bins), Totals.of(self._rule)
+        pixels, totals = Pixels.of(features, len(self._bins.feature)), Totals.of(self._rule)
         if self._shallow:
             model = self._shallow, self._bins, self._digits
             scratch = sweep.Scratch.of(self._shallow, self._digits)
@@ -48,8 +49,9 @@ class TreeScorer:
 
 class QuadraticScorer:
     def __init__(self, model: Quadratic, rule: Rule) -> None:
-        self._model = model.terms, model.base, rule
+        self._terms, self._rule = Terms.of(model), rule
 
     def __call__(self, features: np.ndarray, best: np.ndarray, scores: np.ndarray) -> None:
-        features = np.require(features, requirements=["C", "W"])  # one type to compile for
-        score_pixels(*self._model, features, np.empty((scores.shape[1], BATCH)), best, scores)
+        values = aligned_zeros(self._terms.slope.shape[1], 2 * PACKET + LANES).view(np.float64)
+        memory = values, Totals.of(self._rule, np.float64), np.arange(PACKET, dtype=np.uint32)
+        score_pixels(self._terms, Pixels.of(features, 0), *memory, best, scores)

@@ -24,11 +24,11 @@ class Pixels(NamedTuple):
     run: np.ndarray  # (columns, RUN) the latest bins, padded to spread the rows over the cache
 
     @classmethod
-    def of(cls, features: np.ndarray, bins: "Bins") -> "Pixels":
+    def of(cls, features: np.ndarray, columns: int) -> "Pixels":
         feature_step, pixel_step = (stride // features.itemsize for stride in features.strides)
         flat = features.ravel("K").view()
         flat.flags.writeable = False
-        run = aligned_zeros(len(bins.feature), RUN + LANES)
+        run = aligned_zeros(columns, RUN + LANES)
         return cls(flat, feature_step, pixel_step, np.empty(RUN, np.float32), run)
 
 

@@ -16,8 +16,10 @@ class Totals(NamedTuple):
     merit: np.ndarray  # (PACKET,) the winner's
 
     @classmethod
-    def of(cls, rule: Rule) -> "Totals":
-        sums = aligned_zeros(len(rule.gain), PACKET)
+    def of(cls, rule: Rule, kind: type = np.int32) -> "Totals":
+        sums: np.ndarray = aligned_zeros(
+            len(rule.gain), PACKET * np.dtype(kind).itemsize // 4
+        ).view(kind)
         return cls(rule, sums, np.zeros(PACKET, np.int64), np.zeros(PACKET))
 
 

@@ -56,6 +56,7 @@ class QuadraticScorer:
         self._model = (
             np.int32(model.n_features),
             np.int32(model.n_classes),
+            np.int32(model.steps),
             *_upload(model.terms, model.base, *rule),
         )
 

@@ -132,7 +132,7 @@ extern "C" __global__ void ROOMY walk_in_global(int* workspace, WALK_PARAMETERS)
 }
 
 extern "C" __global__ void score_quadratic(
-    const float* __restrict__ features, long long pixels, int n_features, int classes,
+    const float* __restrict__ features, long long pixels, int n_features, int classes, int steps,
     const double* __restrict__ terms, const double* __restrict__ base,
     const double* __restrict__ gain, const double* __restrict__ bias,
     unsigned short* __restrict__ best, double* __restrict__ scores, int keep_scores) {
@@ -144,7 +144,7 @@ extern "C" __global__ void score_quadratic(
       for (int f = 0; f < n_features; f++) {
         const float value = features[f * pixels + i];
         const double* term = terms + (k * n_features + f) * 4;
-        const double offset = value - term[0];
+        const double offset = steps ? double(value > term[0]) : value - term[0];
         if (!is_missing(value)) total += (term[1] * offset + term[2]) * offset + term[3];
       }
       const double merit = total * gain[k] + bias[k];

@@ -44,7 +44,7 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
     if not whole.is_usable:
         return _untested(samples, settings, *sets[0])
     sizes = [(changes, len(recipe.features)) for changes, recipe in sets]
-    candidates = for_auto(sizes) if is_auto else for_search(settings)
+    candidates = for_auto(sizes, len(whole.rows)) if is_auto else for_search(settings)
     recipes = [next(r for own, r in sets[::-1] if _has(each, own)) for each in candidates]
     fixed = {"imbalance": settings.remedy, "cv_buffer": whole.buffer}
     methods = [
@@ -60,7 +60,9 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
     if is_auto and has_room and not settings.smooths:
         held = contest.finalists[best]
         decision = fit_decision(held, methods[best].settings)
-        side = surroundings.best_smoothing(stacks, held, decision, workers)
+        side = surroundings.best_smoothing(
+            stacks, held, decision, bool(recipes[best].radius), workers
+        )
         config |= {"smooth_probabilities": side} if side > 1 else {}
     if contest.was_cut_short:
         log.warning("The search ran out of time, and chose among what it had tried: --search-time.")

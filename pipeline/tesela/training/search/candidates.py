@@ -15,25 +15,31 @@ Changes = dict[str, Any]
 
 _BOOSTED = {"trees": 100, "learning_rate": 0.15, "max_depth": 5, "bins": 64}
 _BOOSTED |= {"subsample": 0.8, "feature_share": 0.3}
-_LEARNERS: list[Changes] = [  # the simplest first
-    {"algorithm": "gaussian-nb"},
-    {"algorithm": "logistic", "set": {"l2": 1}},
-    {"algorithm": "rf"},
-    {"algorithm": "xgboost", "set": _BOOSTED},
-]
-_VARIANTS = [{"max_depth": 3, "trees": 150}, {"max_depth": 7}]  # of XGBoost
+_SHALLOW, _DEEP = (
+    {"max_depth": 3, "trees": 150},
+    {"max_depth": 6, "learning_rate": 0.1, "trees": 150},
+)
 _FEW_FEATURES = 20
+_FEW_SAMPLES = 5_000
 
 
-def for_auto(feature_sets: list[tuple[Changes, int]]) -> list[Changes]:
-    """The simplest first. Each set of features comes with its size."""
-    found = []
+def for_auto(feature_sets: list[tuple[Changes, int]], samples: int) -> list[Changes]:
+    """The simplest first. Each set of features comes with its size.
+
+    On many samples and features, a forest is far larger and slower than boosted trees.
+    """
+    found: list[Changes] = []
     for features, size in feature_sets:
-        bayes, *others, boosted = _LEARNERS
-        if size < _FEW_FEATURES:  # a tree needs some features to choose from
-            boosted = boosted | {"set": _BOOSTED | {"feature_share": 0.7}}
-        found += [features | each for each in [*[bayes] * (size < _FEW_FEATURES), *others, boosted]]
-    shallow, deep = (found[-1] | {"set": found[-1]["set"] | each} for each in _VARIANTS)
+        is_narrow = size < _FEW_FEATURES
+        boosted = _BOOSTED | ({"feature_share": 0.7} if is_narrow else {})
+        learners: list[Changes] = [
+            *[{"algorithm": "gaussian-nb"}] * is_narrow,
+            {"algorithm": "logistic", "set": {"l2": 1}},
+            *[{"algorithm": "rf"}] * (is_narrow or samples < _FEW_SAMPLES),
+            {"algorithm": "xgboost", "set": boosted},
+        ]
+        found += [features | each for each in learners]
+    shallow, deep = (found[-1] | {"set": found[-1]["set"] | each} for each in (_SHALLOW, _DEEP))
     return [*found[:-1], shallow, found[-1], deep]
 
 

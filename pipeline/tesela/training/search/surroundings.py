@@ -23,8 +23,13 @@ _MOST = 10_000  # samples
 _TILE = 512
 
 
-def best_smoothing(stacks: Sequence[Stack], held: HeldOut, decision: Decision, workers: int) -> int:
-    """The side of the smallest window that is within one standard error of the best."""
+def best_smoothing(
+    stacks: Sequence[Stack], held: HeldOut, decision: Decision, has_windows: bool, workers: int
+) -> int:
+    """The side of the smallest window that is within one standard error of the best.
+
+    Features that have windows are smooth already, and get the least smoothing at most.
+    """
     parts = held.partition
     most = min(_VALUES // _SIDE**2 // parts.samples.features.shape[1], _MOST)
     kept = np.isin(parts.tested, parts.some(parts.tested, most))
@@ -38,7 +43,9 @@ def best_smoothing(stacks: Sequence[Stack], held: HeldOut, decision: Decision, w
     )
     chances = np.where(valid.ravel(), calibrated(chances, decision.calibration), np.float32(np.nan))
     squares = chances.reshape(len(chances), -1, _SIDE)  # one below the other
-    smoothed = [squares] + [blurred(squares, radius) for radius in range(1, RADIUS + 1)]
+    smoothed = [squares] + [
+        blurred(squares, radius) for radius in range(1, 2 if has_windows else RADIUS + 1)
+    ]
     judge = Judge(parts, rows)
     scores = [judge(winners(each[:, RADIUS::_SIDE, RADIUS], decision)) for each in smoothed]
     return 2 * first_near_best(scores) + 1
