@@ -8,6 +8,7 @@ from tesela import __version__
 from tesela.paths import file_name
 from tesela.report.charts import Spectra, error_circles, line, steps
 from tesela.report.findings import Findings
+from tesela.report.learning import Learning
 from tesela.report.matrix import Matrix, featured
 from tesela.report.pictures import Pictures
 from tesela.report.verdict import Verdict
@@ -15,6 +16,7 @@ from tesela.report.wording import (
     amount,
     called,
     colour,
+    described,
     figure,
     names,
     percent,
@@ -29,6 +31,7 @@ def write_report(findings: Findings, path: Path) -> None:
     found, signatures = findings.assessment, findings.signatures
     charted, listed = featured(found, _CHARTED), featured(found, _LISTED)
     pictures, matrix = Pictures.of(findings, charted), Matrix.of(found, charted)
+    diagnosis = findings.origin and findings.origin.provenance.diagnosis
     page = _templates().get_template("page.html")
     html = page.render(
         findings=findings,
@@ -39,6 +42,7 @@ def write_report(findings: Findings, path: Path) -> None:
         pictures=pictures,
         matrix=matrix,
         spectra=signatures and Spectra.of(signatures, matrix.names, _CHARTED),
+        learning=diagnosis and Learning.of(diagnosis),
         circles=error_circles(findings, pictures.canvas),
         most_listed=_LISTED,
         version=__version__,
@@ -54,6 +58,19 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (amount, called, colour, figure, file_name, line, names, percent, short, span, steps)
+    filters = (
+        amount,
+        called,
+        colour,
+        described,
+        figure,
+        file_name,
+        line,
+        names,
+        percent,
+        short,
+        span,
+        steps,
+    )
     templates.filters |= {function.__name__: function for function in filters}
     return templates

@@ -45,7 +45,7 @@ def score_pixels(
 ) -> None:
     """Write each pixel's best class and, unless `scores` is empty, its (pixels, classes) scores.
 
-    `values` is zeros to work in, a row of over PACKET for each feature, and `places` counts up to PACKET.
+    `values` has a row of zeros for each feature, to work in. `places` counts up to PACKET.
     """
     for start in range(0, len(best), PACKET):
         count, gaps = min(PACKET, len(best) - start), 0
