@@ -8,8 +8,8 @@ from tesela.errors import LabelError, SettingsError
 from tesela.model.history import Curve
 from tesela.report.learning import read_flexibility, read_learning
 from tesela.settings import Settings
-from tesela.training import search
 from tesela.training.search.candidates import for_search
+from tesela.training.search.halving import Contest
 from tests.files import standard_job, write_raster
 from tests.report.pages import Page
 
@@ -81,13 +81,13 @@ def test_halving_finds_the_depth_that_is_needed_and_spends_little_on_the_rest():
 
 
 def test_the_reported_score_comes_from_samples_that_no_search_saw(monkeypatch):
-    seen, real = [], search.compete
+    seen, real = [], Contest.run
 
-    def compete(trials, methods, parts, *rest):
+    def run(contest, parts, *rest):
         seen.append(np.unique(np.concatenate([np.hstack(split) for split in parts.splits])))
-        return real(trials, methods, parts, *rest)
+        return real(contest, parts, *rest)
 
-    monkeypatch.setattr(search, "compete", compete)
+    monkeypatch.setattr(Contest, "run", run)
     settings = {"algorithm": "gaussian-nb", "search": "grid", "max_samples": 400, "diagnose": False}
     tesela.train(*chequered(), **settings)
     everything, first, second = seen

@@ -64,6 +64,7 @@ def described(entry: Entry) -> str:
     words += ["ratios"] * ("expression" in changes)
     if isinstance(windows, list) and "context" in words:
         words[words.index("context")] = f"context to {windows[-1]}"
+    words += [f"smoothing {side}"] if (side := changes.get("smooth_probabilities")) else []
     pairs = values.items() if isinstance(values, dict) else ()
     shown = [f"{key}={value}" for key, value in pairs if not words or key == "max_depth"]
     return ", ".join(words + shown) or "the defaults"

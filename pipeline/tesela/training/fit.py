@@ -57,9 +57,7 @@ def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, wor
     provenance = Provenance(
         algorithm=settings.algorithm,
         parameters=settings.parameters.model_dump(),
-        imbalance=settings.remedy
-        if decision.thresholds or settings.remedy not in TUNED
-        else "none",
+        imbalance=settings.remedy,
         seed=settings.seed,
         device=fit.device,
         versions={name: import_module(name).__version__ for name in ("tesela", fit.library)},

@@ -18,9 +18,6 @@ class Score(NamedTuple):
         """The standard error of the difference."""
         return float(np.std(self.draws - other.draws))
 
-    def is_near(self, best: "Score") -> bool:
-        return self.value >= best.value - self.error_from(best)
-
 
 class Judge:
     """Of some rows. Each class weighs as much as its labelled pixels, unless it is not scored."""
@@ -56,7 +53,7 @@ class Judge:
         return np.nan_to_num(figures[self._metric])
 
 
-def first_near_best(scores: list[Score]) -> int:
-    """The first within one standard error of the best."""
+def first_near_best(scores: list[Score], errors: int = 1) -> int:
+    """The first within so many standard errors of the best."""
     best = max(scores, key=lambda score: score.value)
-    return next(index for index, score in enumerate(scores) if score.is_near(best))
+    return [s.value >= best.value - errors * s.error_from(best) for s in scores].index(True)

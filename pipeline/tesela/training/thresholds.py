@@ -16,6 +16,7 @@ from tesela.training.trials import HeldOut
 _POWERS = np.linspace(0, 1, 21)  # of the classes' shares, as thresholds
 _SOFTNESS = 0.3  # log-odds within which two classes share a sample, so that the metric has a slope
 _STIFFNESS = 0.03  # the metric that all thresholds must gain together to move by a factor of e
+_NOISE = 0.035  # the metric's standard error, above which fine tuning would follow the noise
 _VALUES = 2**19  # probabilities that a fit looks at, at most
 _STEP = 1e-7
 
@@ -34,9 +35,13 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
     if settings.remedy not in TUNED:
         return decision
     chances = calibrated(chances, decision.calibration)
-    logs = _POWERS[first_near_best(by_power(chances, judge))] * np.log(judge.shares)
-    if settings.remedy == "thresholds":
+    scores = by_power(chances, judge)
+    is_steady = np.std(scores[0].draws) < _NOISE
+    logs = _POWERS[first_near_best(scores, 1 if is_steady else 2)] * np.log(judge.shares)
+    if settings.remedy == "thresholds" and is_steady:
         logs += _nudges(np.log(chances + 1e-30) - logs[:, None], judge)
+    if not logs.any():
+        return decision
     return replace(decision, thresholds=tuple(softmax(logs).round(9).clip(1e-9).tolist()))
 
 
@@ -77,7 +82,7 @@ def _nudges(merits: np.ndarray, judge: Judge) -> np.ndarray:
         worth = by_mapped[:, None] * weights
         worth[own] += by_right[truth] * weights
         slope = (shares * (worth - (shares * worth).sum(axis=0))).sum(axis=1) / _SOFTNESS
-        stiffness = _STIFFNESS / judge.scored.sum()
+        stiffness = _STIFFNESS / classes
         return stiffness * nudges @ nudges - float(value), 2 * stiffness * nudges + slope
 
     bounds = [(-2, 2) if is_scored else (0, 0) for is_scored in judge.scored]

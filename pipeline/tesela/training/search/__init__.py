@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,15 +14,15 @@ from tesela.model.decision import Decision
 from tesela.model.history import Entry, Search
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
-from tesela.training.judging import first_near_best
 from tesela.training.partition import Partition
-from tesela.training.search import surroundings
-from tesela.training.search.candidates import Changes, for_auto, for_search
+from tesela.training.search.candidates import FEW_SAMPLES, Changes, for_auto, for_search
 from tesela.training.search.feature_sets import chooses_features, feature_sets
-from tesela.training.search.halving import Contest, compete
+from tesela.training.search.halving import Contest, Result, Standing
+from tesela.training.search.surroundings import RADIUS, Surroundings
 from tesela.training.thresholds import fit_decision, guesses
 from tesela.training.trials import Method, Trials
 
+_NARROW, _WIDE = 4, 13  # radii of windows
 _LEFT_TO_TRAIN = 0.4  # of the samples that a fold has without a buffer
 _LEFT_TO_SCORE = 0.8  # of the classes
 
@@ -46,32 +46,31 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
     sizes = [(changes, len(recipe.features)) for changes, recipe in sets]
     candidates = for_auto(sizes, len(whole.rows)) if is_auto else for_search(settings)
     recipes = [next(r for own, r in sets[::-1] if _has(each, own)) for each in candidates]
-    fixed = {"imbalance": settings.remedy, "cv_buffer": whole.buffer}
+    fixed: Changes = {"imbalance": settings.remedy, "cv_buffer": whole.buffer}
     methods = [
         Method(settings.settled(**changes | fixed), _columns(samples, recipe))
         for changes, recipe in zip(candidates, recipes, strict=True)
     ]
-    trials = Trials(samples, whole, workers, 10 * len(methods))
-    share = 0.5 if settings.cv else 1  # the rest is for scoring the search
-    contest = compete(trials, methods, whole, start + share * settings.search_time, "Searching")
-    best = _winner(contest, is_auto)
-    config = candidates[best] | fixed
-    has_room = whole.buffer >= 2 * recipes[best].radius + surroundings.RADIUS
-    if is_auto and has_room and not settings.smooths:
-        held = contest.finalists[best]
-        decision = fit_decision(held, methods[best].settings)
-        side = surroundings.best_smoothing(
-            stacks, held, decision, bool(recipes[best].radius), workers
-        )
-        config |= {"smooth_probabilities": side} if side > 1 else {}
-    if contest.was_cut_short:
+    sides = [_sides(recipe, whole) for recipe in recipes]
+    around = Surroundings.of(stacks, whole, workers) if max(map(max, sides)) > 1 else None
+    contest = Contest(Trials(samples, whole, workers, 10 * len(methods)), methods, sides, around)
+
+    share = 0.6 if settings.cv else 1  # the rest is for scoring the search
+    result = contest.run(whole, start + share * settings.search_time, "Searching")
+    if result.was_cut_short:
         log.warning("The search ran out of time, and chose among what it had tried: --search-time.")
+    best = result.winner(is_auto)
+    config = _with_smoothing(candidates[best.index], best) | fixed
     deadline = time.monotonic() + (1 - share) * settings.search_time
     return Found(
-        _only(samples, recipes[best]),
+        _only(samples, recipes[best.index]),
         settings.settled(**config),
-        _record(contest, methods, candidates, best, config, settings),
-        _unseen(trials, methods, whole, deadline, is_auto) if settings.cv else None,
+        Search(
+            settings.metric,
+            tuple(_leaderboard(result, best, methods, candidates)),
+            {"algorithm": settings.algorithm, **config},
+        ),
+        _unseen(contest, whole, deadline, is_auto) if settings.cv else None,
     )
 
 
@@ -81,9 +80,16 @@ def _testable(
     """The sets whose windows leave enough to test them on, and the folds that all then share."""
     radii = sorted({recipe.radius for _, recipe in sets})
     loosest = Partition.of(samples, settings, radii[0])
-    smooths = settings.algorithm == "auto" and not settings.smooths
-    for radius in radii[::-1]:
-        parts = Partition.of(samples, settings, radius + surroundings.RADIUS // 2 * smooths)
+    # Inside polygons no window meets a boundary, so validation would flatter the wide ones.
+    widest = (
+        _NARROW
+        if loosest.folds.unit == "polygons"
+        else _WIDE
+        if len(loosest.rows) < FEW_SAMPLES
+        else radii[-1]
+    )
+    for radius in (r for r in radii[::-1] if r <= max(widest, radii[0])):
+        parts = Partition.of(samples, settings, radius + RADIUS // 2 * _chooses_smoothing(settings))
         if (
             parts.training_size >= _LEFT_TO_TRAIN * loosest.training_size
             and parts.scored.sum() >= _LEFT_TO_SCORE * loosest.scored.sum()
@@ -102,56 +108,54 @@ def _untested(samples: Samples, settings: Settings, changes: Changes, recipe: Re
     return Found(_only(samples, recipe), settings.settled(**changes, algorithm="rf"))
 
 
-def _winner(contest: Contest, wants_simplest: bool) -> int:
-    if not wants_simplest:
-        return contest.standings[0].index
-    last = sorted(contest.standings[: len(contest.finalists)], key=lambda each: each.index)
-    return last[first_near_best([each.score for each in last])].index
+def _chooses_smoothing(settings: Settings) -> bool:
+    return settings.algorithm == "auto" and not settings.smooths
 
 
-def _unseen(
-    trials: Trials, methods: list[Method], whole: Partition, deadline: float, is_auto: bool
-) -> np.ndarray:
+def _sides(recipe: Recipe, whole: Partition) -> range:
+    """Of the smoothing windows to try. Features with wide windows are smooth already."""
+    widest = 1 if recipe.radius > _NARROW else RADIUS
+    room = whole.buffer - 2 * recipe.radius if _chooses_smoothing(whole.settings) else 0
+    return range(1, 2 * min(widest, room) + 2, 2)
+
+
+def _with_smoothing(changes: Changes, standing: Standing) -> Changes:
+    side = standing.smoothing
+    return changes | ({"smooth_probabilities": side} if side > 1 else {})
+
+
+def _unseen(contest: Contest, whole: Partition, deadline: float, is_auto: bool) -> np.ndarray:
     """Half of the folds are classified as a search on the other half would, and the reverse."""
-    halves = [np.array(half, int) for half in np.array_split(range(len(whole.splits)), 2)]
-    found = []
+    found, halves = [], np.array_split(np.arange(len(whole.splits)), 2)
     for number, half in enumerate(filter(len, halves), 1):
         outer = whole.but(given=[whole.splits[k] for k in half])
         inner = whole.but(rows=np.setdiff1d(whole.rows, outer.tested))
-        method, decision = methods[0], Decision()  # where the other half allows no search
+        method, side, decision = contest.methods[0], 1, Decision()  # if it allows no search
         if inner.is_usable:
-            until = deadline - (deadline - time.monotonic()) / 2 * (number == 1)
-            contest = compete(trials, methods, inner, until, f"Searching half {number}")
-            best = _winner(contest, is_auto)
-            method = methods[best]
-            decision = fit_decision(contest.finalists[best], method.settings)
-        (held,) = trials.held_out([(method, outer)], f"Testing half {number}")
-        found.append(guesses(held.chances, decision))
+            until = (deadline + time.monotonic()) / 2 if number == 1 else deadline
+            best = contest.run(inner, until, f"Searching half {number}").winner(is_auto)
+            method, side = contest.methods[best.index], best.smoothing
+            decision = fit_decision(best.held, method.settings)
+        (held,) = contest.trials.held_out([(method, outer)], f"Testing half {number}")
+        found.append(guesses(contest.chances(held, [side])[0], decision))
     return np.concatenate(found)
 
 
-def _record(
-    contest: Contest,
-    methods: list[Method],
-    candidates: list[Changes],
-    best: int,
-    config: Changes,
-    settings: Settings,
-) -> Search:
-    top = contest.standings[0].score
-    entries = (
-        Entry(
-            methods[each.index].settings.algorithm,
-            candidates[each.index],
-            len(methods[each.index].columns),
+def _leaderboard(
+    result: Result, best: Standing, methods: list[Method], candidates: list[Changes]
+) -> Iterator[Entry]:
+    top = result.finalists[0].score
+    for place, each in enumerate(result.finalists + result.others):
+        method, is_finalist = methods[each.index], place < len(result.finalists)
+        yield Entry(
+            method.settings.algorithm,
+            _with_smoothing(candidates[each.index], each),
+            len(method.columns),
             each.samples,
             each.score.value,
-            each.score.error_from(top) if each.index in contest.finalists else None,
-            each.index == best,
+            each.score.error_from(top) if is_finalist else None,
+            each is best,
         )
-        for each in contest.standings
-    )
-    return Search(settings.metric, tuple(entries), {"algorithm": settings.algorithm} | config)
 
 
 def _has(candidate: Changes, features: Changes) -> bool:

@@ -20,27 +20,29 @@ _SHALLOW, _DEEP = (
     {"max_depth": 6, "learning_rate": 0.1, "trees": 150},
 )
 _FEW_FEATURES = 20
-_FEW_SAMPLES = 5_000
+FEW_SAMPLES = 5_000
 
 
 def for_auto(feature_sets: list[tuple[Changes, int]], samples: int) -> list[Changes]:
     """The simplest first. Each set of features comes with its size.
 
-    On many samples and features, a forest is far larger and slower than boosted trees.
+    With many features, logistic regression needs many samples, and a forest of many samples is
+    far larger and slower than boosted trees.
     """
     found: list[Changes] = []
+    is_few = samples < FEW_SAMPLES
     for features, size in feature_sets:
         is_narrow = size < _FEW_FEATURES
         boosted = _BOOSTED | ({"feature_share": 0.7} if is_narrow else {})
         learners: list[Changes] = [
             *[{"algorithm": "gaussian-nb"}] * is_narrow,
-            {"algorithm": "logistic", "set": {"l2": 1}},
-            *[{"algorithm": "rf"}] * (is_narrow or samples < _FEW_SAMPLES),
+            *[{"algorithm": "logistic", "set": {"l2": 1}}] * (is_narrow or not is_few),
+            *[{"algorithm": "rf"}] * (is_narrow or is_few),
             {"algorithm": "xgboost", "set": boosted},
         ]
         found += [features | each for each in learners]
     shallow, deep = (found[-1] | {"set": found[-1]["set"] | each} for each in (_SHALLOW, _DEEP))
-    return [*found[:-1], shallow, found[-1], deep]
+    return found if is_few else [*found[:-1], shallow, found[-1], deep]
 
 
 def for_search(settings: Settings) -> list[Changes]:

@@ -1,14 +1,17 @@
-"""Successive halving: try every method on few samples, and the best third on more."""
+"""Successive halving: try every candidate on few samples, and the best third on more."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from tesela.engine.deciding import winners
 from tesela.model.decision import Decision
 from tesela.training.imbalance import TUNED
-from tesela.training.judging import Judge, Score
+from tesela.training.judging import Judge, Score, first_near_best
 from tesela.training.partition import Partition
+from tesela.training.search.surroundings import Surroundings
 from tesela.training.thresholds import by_power
 from tesela.training.trials import HeldOut, Method, Trials
 
@@ -20,53 +23,70 @@ _WORK = 12_000_000  # samples times classes times features, in the last round
 
 @dataclass(frozen=True)
 class Standing:
-    index: int  # of the method
+    index: int  # of the candidate
     samples: int  # in the last round that it reached
+    smoothing: int  # the side of its window
     score: Score
+    held: HeldOut
+
+
+@dataclass(frozen=True)
+class Result:
+    finalists: list[Standing]  # the best first
+    others: list[Standing]  # the last to drop out first
+    was_cut_short: bool
+
+    def winner(self, wants_simplest: bool) -> Standing:
+        if not wants_simplest:
+            return self.finalists[0]
+        in_order = sorted(self.finalists, key=lambda each: each.index)
+        return in_order[first_near_best([each.score for each in in_order])]
 
 
 @dataclass(frozen=True)
 class Contest:
-    standings: list[Standing]  # the last round's first, and the best first in each round
-    finalists: dict[int, HeldOut]  # by index
-    was_cut_short: bool
+    trials: Trials
+    methods: Sequence[Method]  # the simplest first
+    sides: Sequence[Sequence[int]]  # of the smoothing windows that each may have
+    surroundings: Surroundings | None
 
+    def run(self, parts: Partition, deadline: float, title: str) -> Result:
+        """The last are tried first, since time may run out and they promise most."""
+        running, sizes = list(range(len(self.methods)))[::-1], self._sizes(parts)
+        rounds = [(size, thin) for size in sizes if (thin := parts.thinned(size)).is_usable]
+        result = Result([], [], False)
+        for number, (size, thin) in enumerate(rounds or [(len(parts.rows), parts)], 1):
+            runs = [(self.methods[index], thin) for index in running]
+            found = self.trials.held_out(runs, f"{title}, round {number}", deadline)
+            judge, tried = Judge(thin), running[: len(found)]
+            ranked = [self._rate(*each, size, judge) for each in zip(tried, found, strict=True)]
+            ranked.sort(key=lambda each: -each.score.value)
+            dropped = [each for each in result.finalists if each.index not in tried]
+            result = Result(ranked, dropped + result.others, len(tried) < len(running))
+            if result.was_cut_short:
+                break
+            kept = max(math.ceil(len(ranked) / _FACTOR), _FINALISTS)
+            running = [each.index for each in ranked[:kept]]
+        return result
 
-def compete(
-    trials: Trials, methods: Sequence[Method], parts: Partition, deadline: float, title: str
-) -> Contest:
-    """Methods are tried from the last, so the most promising should stand there."""
-    standings: list[Standing] = []
-    running, finalists = list(range(len(methods)))[::-1], {}
-    sizes, was_cut_short = _sizes(methods, parts), False
-    for number, size in enumerate(sizes, 1):
-        if not (thin := parts.thinned(size)).is_usable and size < sizes[-1]:
-            continue
-        runs = [(methods[index], thin if thin.is_usable else parts) for index in running]
-        found = trials.held_out(runs, f"{title}, round {number} of {len(sizes)}", deadline)
-        judge, finalists = Judge(found[0].partition), dict(zip(running, found, strict=False))
-        ranked = sorted(
-            (Standing(i, size, _score(held, methods[i], judge)) for i, held in finalists.items()),
-            key=lambda standing: -standing.score.value,
-        )
-        standings = ranked + [each for each in standings if each.index not in finalists]
-        if was_cut_short := len(found) < len(running):
-            break
-        kept = max(math.ceil(len(ranked) / _FACTOR), _FINALISTS)
-        running = [standing.index for standing in ranked[:kept]]
-    return Contest(standings, finalists, was_cut_short)
+    def chances(self, held: HeldOut, sides: Sequence[int]) -> list[np.ndarray]:
+        return self.surroundings.smoothed(held, sides) if self.surroundings else [held.chances]
 
+    def _sizes(self, parts: Partition) -> list[int]:
+        work = len(parts.samples.legend) * max(len(method.columns) for method in self.methods)
+        sizes = [min(len(parts.rows), _MOST, max(_WORK // work, _FACTOR * _FEWEST))]
+        while sizes[0] >= _FACTOR * _FEWEST and len(self.methods) > _FACTOR ** len(sizes):
+            sizes.insert(0, sizes[0] // _FACTOR)
+        return sizes
 
-def _sizes(methods: Sequence[Method], parts: Partition) -> list[int]:
-    work = len(parts.samples.legend) * max(len(method.columns) for method in methods)
-    sizes = [min(len(parts.rows), _MOST, max(_WORK // work, _FACTOR * _FEWEST))]
-    while sizes[0] >= _FACTOR * _FEWEST and len(methods) > _FINALISTS * _FACTOR ** (len(sizes) - 1):
-        sizes.insert(0, sizes[0] // _FACTOR)
-    return sizes
-
-
-def _score(held: HeldOut, method: Method, judge: Judge) -> Score:
-    """Where thresholds will be tuned, at the best adjustment of priors."""
-    if method.settings.remedy in TUNED:
-        return max(by_power(held.chances, judge), key=lambda score: score.value)
-    return judge(winners(held.chances, Decision()))
+    def _rate(self, index: int, held: HeldOut, size: int, judge: Judge) -> Standing:
+        """With the least smoothing that it needs, and priors adjusted if they will be."""
+        is_tuned = self.methods[index].settings.remedy in TUNED
+        scores = [
+            max(by_power(chances, judge), key=lambda score: score.value)
+            if is_tuned
+            else judge(winners(chances, Decision()))
+            for chances in self.chances(held, self.sides[index])
+        ]
+        least = first_near_best(scores)
+        return Standing(index, size, self.sides[index][least], scores[least], held)
