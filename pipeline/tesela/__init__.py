@@ -16,16 +16,22 @@ if TYPE_CHECKING:
         from_estimator,
         load_model,
         open_scene,
+        plot,
         run,
         sample,
         smooth,
         suggest,
         train,
+        training_table,
         write_features,
     )
+    from tesela.scikit.estimator import Estimator
+    from tesela.scikit.folds import SpatialFolds
 
 __version__ = "0.1.0"
 __all__ = [
+    "Estimator",
+    "SpatialFolds",
     "TeselaError",
     "classify",
     "compare",
@@ -33,18 +39,21 @@ __all__ = [
     "from_estimator",
     "load_model",
     "open_scene",
+    "plot",
     "run",
     "sample",
     "smooth",
     "suggest",
     "train",
+    "training_table",
     "write_features",
 ]
+_MODULES = {"Estimator": "scikit.estimator", "SpatialFolds": "scikit.folds"}
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(import_module("tesela.api"), name)
+        return getattr(import_module(f"tesela.{_MODULES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'tesela' has no attribute {name!r}")
 
 

@@ -11,11 +11,14 @@ from tesela.model.file import read_model
 from tesela.settings import Settings
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from tesela.assessment.comparison import Comparison, Transitions
     from tesela.assessment.drawing import Sample
     from tesela.assessment.results import Assessment
     from tesela.assessment.suggesting import Suggestions
     from tesela.mapping.files import MapSummary
+    from tesela.sampling.table import TrainingTable
     from tesela.scene.scene import Scene
     from tesela.workflow import Results
 
@@ -69,6 +72,18 @@ def train(image: Any, labels: File | Sequence[File], **settings: Any) -> Classif
         owns = [own | {"mask": mask} for own, mask in zip(owns, masks, strict=True)]
     labelled = [as_scene(each, settings | own) for (each, _), own in zip(pairs, owns, strict=True)]
     return workflow.train(labelled, labelled[0][1])
+
+
+def training_table(image: Any, labels: File, **settings: Any) -> "TrainingTable":
+    """The samples that `train` would take from one scene, as `X, y, places`."""
+    from tesela.sampling.table import TrainingTable
+    from tesela.scene.opening import as_scene
+    from tesela.scene.rasters import gdal_settings
+    from tesela.training.gathering import gather_samples
+
+    with gdal_settings():
+        _, samples = gather_samples([as_scene(image, settings | {"labels": labels})])
+    return TrainingTable.of(samples)
 
 
 def write_features(image: Any, stack: File, **settings: Any) -> tuple[str, ...]:
@@ -146,6 +161,13 @@ def suggest(
         settings["model"], model = model, load_model(model)
     scene, job = as_scene(image, settings | {"sample": sample, "suggest": points})
     return tools.suggest(scene, model, job)
+
+
+def plot(result: Any, kind: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw a lazy class map or a map's file in its colours, or any result that has `.plot()`."""
+    from tesela.notebook import plots
+
+    return plots.plot(result, kind, ax=ax)
 
 
 def run(config: File, **settings: Any) -> "Results":

@@ -21,6 +21,8 @@ from tesela.model.decision import Decision
 from tesela.model.file import write_model
 from tesela.model.model import Model
 from tesela.outputs import check_outputs, staged
+from tesela.scikit.scorable import Scorable
+from tesela.shown import Shown
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from tesela.settings import Settings
 
 
-class Classifier(Model):
+class Classifier(Model, Shown, Scorable):
     """Get one from `tesela.train` or `tesela.load_model`."""
 
     @classmethod
@@ -46,7 +48,8 @@ class Classifier(Model):
     def predict(self, features: Any) -> np.ndarray:
         """The class code of each row of a (pixels, features) array. NaN counts as missing.
 
-        `features` names its columns. A CuPy array is classified on its GPU, and gives a CuPy array.
+        `features` names its columns; a DataFrame's are found by those names. A CuPy array is
+        classified on its GPU, and gives a CuPy array.
         """
         best = self._predict(features, probabilities=False).best
         return look_up(self.classes, best)
@@ -164,6 +167,10 @@ class Classifier(Model):
         return tuple(map(by_code.get, self.legend.codes.tolist())) if by_code else ()
 
     def _predict(self, features: Any, probabilities: bool) -> Prediction:
+        if named := set(getattr(features, "columns", ())).intersection(self.features):
+            if lacking := [name for name in self.features if name not in named]:
+                raise ImageError(f"The table lacks {some(lacking)}. Give all of model.features.")
+            features = features[list(self.features)]
         if np.ma.isMA(features):
             features = np.ma.filled(features.astype(np.float32), np.nan)
         device = device_of(features)

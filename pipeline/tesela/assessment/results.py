@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from tesela.shown import Shown
+
 Figure = float | None  # None where it is undefined or unknown
 Interval = tuple[float, float] | None  # at 95 %
 Curve = list[tuple[float, float]]
@@ -69,7 +71,7 @@ class Stratum:
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Assessment(Shown):
     """An undefined figure stays out of the means. In matrices, rows are the reference."""
 
     n: int

@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import compress
 from statistics import mode
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from rasterio.windows import Window
 
 from tesela.scene.bands import Band, Validity
 from tesela.scene.grid import Grid
+from tesela.shown import Shown
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
@@ -30,7 +34,7 @@ class Pixels:
 
 
 @dataclass(frozen=True)
-class Scene:
+class Scene(Shown):
     grid: Grid
     bands: tuple[Band, ...]
     paths: tuple[str, ...] = ()
@@ -55,6 +59,15 @@ class Scene:
         """The memory of the files that are kept whole."""
         files = (getattr(band.source, "whole", None) for band in self.bands)
         return sum({id(file): file.size for file in files if file}.values())
+
+    def to_xarray(self) -> "xr.Dataset":
+        """A lazy float32 variable for each band or series: scaled, and NaN where not valid."""
+        from tesela.scene.dataset import as_dataset
+
+        return as_dataset(self)
+
+    def __repr__(self) -> str:
+        return f"<Scene of {len(self.bands):,} bands: {self.grid}>"
 
     def occupied(self, windows: Sequence[Window]) -> list[Window]:
         """The windows, less those that the sources know to hold no valid pixel.

@@ -1,0 +1,1 @@
+"""Results as a notebook wants them: DataFrames, HTML tables and Matplotlib pictures."""

@@ -1,0 +1,150 @@
+"""Results as DataFrames. An undefined figure is NaN."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tesela.assessment.results import Assessment
+from tesela.errors import ModelError, SettingsError
+from tesela.features.variables import bands_alone, dates_of, variables_of
+from tesela.legend import Legend
+from tesela.mapping.files import MapSummary
+from tesela.model.history import Diagnosis
+from tesela.model.model import Model
+from tesela.notebook.kinds import Kinds, chosen
+from tesela.report.tables import assessment_tables
+from tesela.report.wording import described
+from tesela.scene.scene import Scene
+
+
+def frame_of(result: object, kind: str | None = None) -> pd.DataFrame:
+    return chosen(_FRAMES, result, kind)(result)
+
+
+def _bands(scene: Scene) -> pd.DataFrame:
+    rows = []
+    for variable in variables_of(scene.bands):
+        band, dates = scene.bands[variable[0]], dates_of(scene.bands, variable)
+        row = {"role": "codes" if band.categorical else band.role or "", "type": band.dtype.name}
+        row |= {key: getattr(band, key) for key in ("scale", "offset", "nodata", "masked")}
+        series = {"dates": len(dates), "first": dates[0], "last": dates[-1]} if dates else {}
+        rows.append(row | series)
+    names = pd.Index(bands_alone(scene.bands).inputs, name="band")
+    return pd.DataFrame(rows, names).astype({"nodata": float})
+
+
+def _by_class(legend: Legend, **columns: Any) -> pd.DataFrame:
+    known = {name: values for name, values in columns.items() if len(values)}
+    return pd.DataFrame({"code": legend.codes} | known, pd.Index(legend.names, name="class"))
+
+
+def _mapped(summary: MapSummary) -> pd.DataFrame:
+    pixels = np.array(summary.pixels)
+    return _by_class(summary.legend, pixels=pixels, share=pixels / max(pixels.sum(), 1))
+
+
+def _trained(model: Model) -> pd.DataFrame:
+    made, found = model.provenance, model.provenance.validation
+    return _by_class(
+        model.legend,
+        labelled=made.labelled,
+        samples=made.samples,
+        threshold=model.decision.thresholds,
+        spatial_f1=np.array(found.spatial.f1 if found else (), float),
+        optimistic_f1=np.array(found.random.f1 if found else (), float),
+    )
+
+
+def _validation(model: Model) -> pd.DataFrame:
+    if not (found := model.provenance.validation):
+        raise ModelError(
+            "This model was not cross-validated. Train it with cv=5, "
+            "on classes that each have two separate polygons."
+        )
+    rows = {
+        name: [getattr(found.spatial, name), *(span or (None, None)), getattr(found.random, name)]
+        for name, span in found.spatial.intervals.items()
+    }
+    columns = ["spatial", "low", "high", "optimistic"]
+    return pd.DataFrame.from_dict(rows, "index", float, columns).rename_axis("figure")
+
+
+def _leaderboard(model: Model) -> pd.DataFrame:
+    if not (search := model.provenance.search):
+        raise ModelError("This model came of no search. Train with algorithm='auto', or `search`.")
+    rows = [asdict(entry) | {"changes": described(entry)} for entry in search.leaderboard]
+    return pd.DataFrame(rows).astype({"error": float})
+
+
+def diagnosis_of(model: Model) -> Diagnosis:
+    if not model.provenance.diagnosis:
+        raise ModelError(
+            "This model has no curves or importances. They come of cross-validation, "
+            "so train it with cv=5 and diagnose=True."
+        )
+    return model.provenance.diagnosis
+
+
+def _importances(model: Model) -> pd.DataFrame:
+    rows = map(asdict, diagnosis_of(model).importances)
+    return pd.DataFrame(rows, columns=["feature", "loss", "error"]).set_index("feature")
+
+
+def _curve(kind: str, model: Model) -> pd.DataFrame:
+    if not (curve := getattr(diagnosis_of(model), kind)):
+        raise ModelError(f"This {model.provenance.algorithm} model has no {kind} curve.")
+    columns = {"training": curve.training, "held_out": curve.held_out, "error": curve.errors}
+    frame = pd.DataFrame(columns, pd.Index(curve.labels, name=curve.axis))
+    return frame.assign(chosen=np.arange(len(frame)) == curve.own)
+
+
+def _sheet(found: Assessment, file: str, index: str) -> pd.DataFrame:
+    header, *rows = assessment_tables(found)[file]
+    return pd.DataFrame(rows, columns=header).set_index(index)
+
+
+def _scores(found: Assessment) -> pd.DataFrame:
+    return _sheet(found, "classes.csv", "name").rename_axis("class").apply(pd.to_numeric)
+
+
+def _summary(found: Assessment) -> pd.DataFrame:
+    return _sheet(found, "summary.csv", "figure").drop(["design", "independent"]).astype(float)
+
+
+def _confusion(cells: str, found: Assessment) -> pd.DataFrame:
+    names = pd.Index([entry.name for entry in found.classes])
+    return pd.DataFrame(getattr(found, cells), names.rename("reference"), names.rename("map"))
+
+
+def _areas(found: Assessment) -> pd.DataFrame:
+    if not found.design:
+        raise SettingsError(
+            "Areas are estimated only from a random sample. Draw one with tesela.sample, "
+            "or say how this one was drawn: design='stratified' or 'simple'."
+        )
+    columns = ["area_ha", "area_ha_ci95", "mapped_ha", "share", "share_low", "share_high"]
+    return _scores(found)[columns]
+
+
+_FRAMES: Kinds = {
+    Scene: {"bands": _bands},
+    MapSummary: {"classes": _mapped},
+    Model: {
+        "classes": _trained,
+        "validation": _validation,
+        "leaderboard": _leaderboard,
+        "importances": _importances,
+        "learning": partial(_curve, "learning"),
+        "flexibility": partial(_curve, "flexibility"),
+    },
+    Assessment: {
+        "classes": _scores,
+        "summary": _summary,
+        "confusion": partial(_confusion, "confusion_counts"),
+        "confusion_shares": partial(_confusion, "confusion_shares"),
+        "areas": _areas,
+    },
+}
