@@ -19,7 +19,6 @@ from tesela.settings.labels import LabelSettings
 from tesela.settings.smoothing import SmoothingSettings
 
 app = typer.Typer(
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -79,14 +78,16 @@ def _options(
         *_RUNNING,
     ),
 )
-def train(settings: Settings) -> None:
+def train(settings: Settings) -> object:
     """Fit a model to the labelled pixels of an image."""
     from tesela import workflow
     from tesela.cli import show
     from tesela.inputs import open_training_scenes
 
     settings.need("model", "-o")
-    show.model(workflow.train(open_training_scenes(settings), settings), settings)
+    model = workflow.train(open_training_scenes(settings), settings)
+    show.model(model, settings)
+    return model
 
 
 @command(
@@ -105,14 +106,16 @@ def train(settings: Settings) -> None:
         *_RUNNING,
     ),
 )
-def classify(settings: Settings) -> None:
+def classify(settings: Settings) -> object:
     """Map an image with a model or, with -o FOLDER/, each of many."""
     from tesela import workflow
     from tesela.cli import show
 
     settings.need("map", "-o")
     model = tesela.load_model(settings.need("model"))
-    show.maps(workflow.classify_images(model, settings), settings)
+    maps = workflow.classify_images(model, settings)
+    show.maps(maps, settings)
+    return maps
 
 
 @command(
@@ -121,12 +124,14 @@ def classify(settings: Settings) -> None:
     output="smoothed",
     flags=(*_SMOOTHING, "probabilities", *_MATCHING[:2], "aoi", *_RUNNING[1:]),
 )
-def smooth(settings: Settings) -> None:
+def smooth(settings: Settings) -> object:
     """Remove specks from a map. By default, with a 3 x 3 majority filter."""
     from tesela import tools
     from tesela.cli import show
 
-    show.smoothed(tools.smooth(settings))
+    summary = tools.smooth(settings)
+    show.smoothed(summary)
+    return summary
 
 
 @command(
@@ -135,13 +140,15 @@ def smooth(settings: Settings) -> None:
     output="report",
     flags=(*_REFERENCE, "strata", "probabilities", *_MATCHING, "bands", *_RUNNING[1:]),
 )
-def evaluate(settings: Settings) -> None:
+def evaluate(settings: Settings) -> object:
     """Assess a map against a reference. An image, if given, is shown in the report."""
     from tesela import workflow
     from tesela.cli import show
 
     scene = workflow.open_scene(settings) if settings.image and settings.report else None
-    show.assessment(workflow.evaluate(settings, scene), settings)
+    found = workflow.evaluate(settings, scene)
+    show.assessment(found, settings)
+    return found
 
 
 @command(
@@ -150,12 +157,14 @@ def evaluate(settings: Settings) -> None:
     output="report",
     flags=(*_REFERENCE, *_MATCHING, "other_nodata", "other_crosswalk", *_RUNNING[1:]),
 )
-def compare(settings: Settings) -> None:
+def compare(settings: Settings) -> object:
     """Test two maps on one reference or, without one, map the change between them."""
     from tesela import tools
     from tesela.cli import show
 
-    show.comparison(tools.compare(settings), settings)
+    found = tools.compare(settings)
+    show.comparison(found, settings)
+    return found
 
 
 @command(
@@ -176,7 +185,7 @@ def compare(settings: Settings) -> None:
         "overwrite",
     ),
 )
-def sample(settings: Settings) -> None:
+def sample(settings: Settings) -> object:
     """Draw a stratified random sample from a map, to label and then evaluate with.
 
     With --suggest and --model, give the image in place of the map, for points to train on.
@@ -186,9 +195,13 @@ def sample(settings: Settings) -> None:
     from tesela.scene.opening import open_scene
 
     if not settings.suggest:
-        return show.sample(tools.sample(settings), settings)
+        drawn = tools.sample(settings)
+        show.sample(drawn, settings)
+        return drawn
     model = tesela.load_model(settings.need("model", "--model, and the image in place of the map"))
-    return show.suggestions(tools.suggest(open_scene(settings), model, settings), settings)
+    found = tools.suggest(open_scene(settings), model, settings)
+    show.suggestions(found, settings)
+    return found
 
 
 @command(
@@ -196,7 +209,7 @@ def sample(settings: Settings) -> None:
     arguments=("config",),
     flags=(*_LEARNING, *_VALIDATING, *_SMOOTHING, "threshold", "aoi", "design", "gpus", *_RUNNING),
 )
-def run(settings: Settings) -> None:
+def run(settings: Settings) -> object:
     """Train, classify and evaluate as a YAML file says, skipping what is up to date."""
     from tesela import workflow
     from tesela.cli import show
@@ -206,6 +219,7 @@ def run(settings: Settings) -> None:
     show.maps(results.map, settings)
     if results.assessment:
         show.assessment(results.assessment, settings)
+    return results
 
 
 @command(
@@ -213,6 +227,7 @@ def run(settings: Settings) -> None:
     arguments=("image",),
     output="stack",
     flags=(*_FEATURES, *LabelSettings.model_fields, "max_samples", "seed", *_IMAGE, *_RUNNING[1:]),
+    switches=("quiet",),
 )
 def features(settings: Settings) -> None:
     """Write an image's features as a GeoTIFF, or its samples' as GeoParquet."""
@@ -227,12 +242,13 @@ def features(settings: Settings) -> None:
     app,
     arguments=("image",),
     flags=(*LabelSettings.model_fields, "model", "rules", *_IMAGE, "workers", "overwrite"),
+    switches=("json",),
 )
-def inspect(settings: Settings) -> None:
+def inspect(settings: Settings) -> object:
     """Show what Tesela sees in an image, labels or a model, and any trouble ahead."""
     from tesela.cli.inspection import inspect
 
-    inspect(settings)
+    return {"trouble": inspect(settings)}
 
 
 @command(
@@ -240,6 +256,7 @@ def inspect(settings: Settings) -> None:
     arguments=("image",),
     output="new_config",
     flags=(*LabelSettings.model_fields, "reference", "aoi", *_IMAGE, "overwrite"),
+    switches=("quiet",),
 )
 def init(settings: Settings) -> None:
     """Write a commented config for an image and its labels."""

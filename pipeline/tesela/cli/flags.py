@@ -1,15 +1,19 @@
 """Make a command's flags from the settings model, so that each default and help is written once."""
 
+import io
+import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, redirect_stdout
 from inspect import Parameter, Signature
 from typing import Any, get_origin
 
 import typer
 
+from tesela.cli.topics import ByTopic
 from tesela.settings import Settings
 from tesela.settings.kinds import Trait
 
-Action = Callable[[Settings], None]
+Action = Callable[[Settings], object]  # prints its result as text, and gives it for --json
 
 _ALIASES = {
     "reference_field": ["--field"],
@@ -18,31 +22,49 @@ _ALIASES = {
     "map_nodata": ["--nodata"],
 }
 _CONFIG_HELP = "A YAML file of settings. Flags override it."
+_SWITCHES = {
+    "json": "Print the result as JSON, and nothing else on standard output.",
+    "quiet": "Print no progress and no summary. Warnings and errors stay.",
+}
 
 
 def command(
-    app: typer.Typer, arguments: Sequence[str], flags: Sequence[str], output: str | None = None
+    app: typer.Typer,
+    arguments: Sequence[str],
+    flags: Sequence[str],
+    output: str | None = None,
+    switches: Sequence[str] = tuple(_SWITCHES),
 ) -> Callable[[Action], Action]:
     """Register a function of the settings. `arguments` and `output` (-o) name settings too."""
     parameters = [_parameter(key, is_argument=True) for key in arguments]
     parameters += [_parameter(output, "-o", "--output")] if output else []
     parameters += [_parameter(key) for key in flags]
     parameters += [_parameter("config")] if "config" not in arguments else []
+    parameters += map(_switch, switches)
 
     def register(action: Action) -> Action:
-        def call(**given: Any) -> None:
-            action(
-                _settings(
-                    {key: value for key, value in given.items() if value not in (None, [], ())}
-                )
-            )
+        def call(json: bool = False, quiet: bool = False, **given: Any) -> None:
+            if quiet:
+                logging.getLogger("tesela").setLevel(logging.WARNING)
+            given = {key: value for key, value in given.items() if value not in (None, [], ())}
+            with redirect_stdout(io.StringIO()) if json or quiet else nullcontext():
+                result = action(_settings(given))
+            if json:
+                from tesela.cli.records import as_json
+
+                print(as_json(result))
 
         call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(action.__name__, help=action.__doc__, no_args_is_help=True)(call)
+        app.command(action.__name__, cls=ByTopic, help=action.__doc__, no_args_is_help=True)(call)
         return action
 
     return register
+
+
+def _switch(name: str) -> Parameter:
+    info = typer.Option(False, f"--{name}", help=_SWITCHES[name])
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=info, annotation=bool)
 
 
 def _parameter(key: str, *names: str, is_argument: bool = False) -> Parameter:
