@@ -44,8 +44,9 @@ lint: $(call needs,dev) ## Check style and types
 notebooks: $(call needs,dev) $(DEMO_DATA) ## Run the notebooks, leaving their files unchanged
 	PATH="$(if $(VENV),$(abspath $(VENV))/bin:)$$PATH" jupyter-execute notebooks/*.ipynb
 
-docs: $(call needs,base) ## Rewrite the manual's page of settings
+docs: $(call needs,base) ## Rewrite the manual's page of settings, and the configs' schema
 	$(PY) scripts/settings_page.py > docs/settings.md
+	$(PY) -m tesela schema > configs/schema.json
 
 bench: $(call needs,bench) $(DEMO_DATA) ## Time Tesela beside its peers; ARGS="IMAGE... --labels FILE"
 	$(PY) -m benchmarks $(ARGS)
@@ -64,7 +65,7 @@ test-rapids: $(call needs,dev) $(call needs,rapids) ## Without a GPU: every test
 	$(PY) -m pytest $(ARGS)
 
 clean: ## Remove the environment, the demo's data and its outputs
-	rm -rf .venv data/north-carolina out/demo
+	rm -rf .venv data/north-carolina out/demo out/notebooks
 
 $(DEMO_DATA): | $(call needs,base)
 	$(PY) scripts/fetch_demo_data.py $(@D)
