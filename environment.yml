@@ -14,6 +14,7 @@ dependencies:
   - jinja2>=3.1
   - libgdal-jp2openjpeg
   - libgdal-netcdf
+  - matplotlib-base>=3.10
   - netcdf4>=1.7
   - numba>=0.62
   - numpy>=2.0
@@ -44,12 +45,12 @@ dependencies:
   - lightgbm
   - jsonschema
   - make
-  - matplotlib-base
   - mypy
   - nbclient
   - openpyxl
   - pytest>=9
   - rio-cogeo
+  - rioxarray
   - ruff
   - scikit-image
   - types-cachetools

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # Raleigh, North Carolina, from Landsat 7. `make demo` fetches the data and runs this file.
 # Paths are relative to this file. docs/settings.md lists every key.
 image:

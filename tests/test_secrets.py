@@ -180,3 +180,14 @@ def test_init_leaves_a_gap_for_the_signature(cli, port):
     assert "lacks its signature" in cli("run tesela.yaml")[2]
     Path("tesela.yaml").write_text(config.replace("***", f"sig={SECRET}"))
     assert cli(f"run tesela.yaml {QUICK}")[0] == 0
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_notebook_shows_no_secret(port, form):
+    scene = tesela.open_scene(signed(port, "image.tif", form))
+    model = tesela.train(scene, signed(port, "labels.fgb", form), algorithm="gaussian-nb", cv=0)
+    summary = tesela.classify(scene, model, "map.tif")
+    found = tesela.evaluate("map.tif", signed(port, "labels.fgb", form))
+    results = scene, model, summary, found, scene.to_xarray(), model.classify(scene)
+    shown = repr((results, scene.bands, scene.paths)) + "".join(r._repr_html_() for r in results)
+    assert SECRET not in shown

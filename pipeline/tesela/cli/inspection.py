@@ -35,7 +35,7 @@ _IMBALANCE = 50
 _SHOWN_LEVELS = 5  # of a tree
 
 
-def inspect(settings: Settings) -> None:
+def inspect(settings: Settings) -> list[str]:
     """A lone file may be any of the three. Labels and a model are also tried on the image."""
     first = (
         settings.need("image")[0]
@@ -63,6 +63,7 @@ def inspect(settings: Settings) -> None:
     print("\nTrouble ahead:" if trouble else "\nNo trouble in sight.")
     for line in trouble:
         print(redacted(f"- {line}"))
+    return list(map(redacted, trouble))
 
 
 def _is_model(path: str) -> bool:

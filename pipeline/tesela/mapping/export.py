@@ -12,7 +12,7 @@ from tesela.features.stack import Stack
 from tesela.mapping.blocks import Piece, Pyramid
 from tesela.mapping.cog import Cog
 from tesela.outputs import staged
-from tesela.scene.grid import Grid, moved
+from tesela.scene.grid import Grid
 from tesela.scene.rasters import gdal_settings
 from tesela.tiles import stream_tiles
 
@@ -42,21 +42,13 @@ def _feature_pieces(stack: Stack, pyramid: Pyramid, window: Window) -> list[Piec
 
 def write_samples(samples: "Samples", grid: Grid, path: Path) -> None:
     """GeoParquet, with a point at the centre of each sample's pixel."""
-    import geopandas
     import pandas as pd
 
-    marks = samples.marks
-    about = {
-        "class": marks.code,
-        "class_name": np.array(samples.legend.names)[samples.classes],
-        **({} if samples.from_raster else {"polygon": marks.group}),
-        "row": marks.row,
-        "column": marks.column,
-    }
-    taken = {*about, "geometry"}
-    names = [f"feature_{name}" if name in taken else name for name in samples.recipe.names]
-    table = pd.concat([pd.DataFrame(about), pd.DataFrame(samples.features, columns=names)], axis=1)
-    points = geopandas.points_from_xy(*moved(grid.transform, marks.column + 0.5, marks.row + 0.5))
+    from tesela.sampling.table import places_of
+
+    places = places_of(samples, grid)
+    names = [f"feature_{name}" if name in places else name for name in samples.recipe.names]
+    features = pd.DataFrame(samples.features, columns=names)
+    table = places.join(features)[[*places.columns[:-1], *names, "geometry"]]
     with staged([path]) as (draft,):
-        crs = grid.crs.to_wkt() if grid.crs else None
-        geopandas.GeoDataFrame(table, geometry=points, crs=crs).to_parquet(draft, index=False)
+        table.to_parquet(draft, index=False)

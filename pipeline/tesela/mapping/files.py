@@ -22,19 +22,23 @@ from tesela.mapping.finishing import FinishedTiles
 from tesela.mapping.resume import finished, journal_path, remaining
 from tesela.outputs import staged
 from tesela.scene.rasters import gdal_settings
+from tesela.shown import Shown
 from tesela.tiles import stream_tiles
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class MapSummary:
+class MapSummary(Shown):
     path: Path
     legend: Legend
     pixels: tuple[int, ...]  # of each class
     nodata: int
     device: str = "cpu"
     outside: int | None = None  # pixels, if the area of applicability was asked for
+
+    def __repr__(self) -> str:
+        return f"<Map {self.path.name}: {sum(self.pixels):,} pixels; {self.nodata:,} have no data>"
 
 
 def write_map(

@@ -9,19 +9,16 @@ import numpy as np
 from affine import Affine
 from rasterio.io import MemoryFile
 
-from tesela.features import compute_features
 from tesela.palette import to_rgb
-from tesela.report.canvas import canvas_of, stored_values
-from tesela.report.composite import composite_of
+from tesela.report.canvas import canvas_of
 from tesela.report.findings import Findings
+from tesela.report.preview import composite_on, sampled_codes
 from tesela.report.wording import GREY, colour
 from tesela.scene.grid import Grid
 
 _WHITE = (255, 255, 255)
 _PALETTE = 256
 _SHRINK = 3  # of the small map of each class
-_STRETCH = (2, 98)  # percentiles
-_READ_WHOLE = 2**27  # pixels. Overviews made elsewhere may average codes, so are a last resort
 
 
 @dataclass(frozen=True)
@@ -50,10 +47,7 @@ class Pictures:
 
 def _class_indices(findings: Findings, canvas: Grid) -> np.ndarray:
     """-1 is nodata, and -2 a code that the assessment did not meet."""
-    grid = findings.mapped.grid
-    overviews = bool(findings.origin) or grid.height * grid.width > _READ_WHOLE
-    pixels = np.indices(canvas.shape)
-    codes = stored_values(findings.mapped.scene, [0], canvas, pixels, findings.budget, overviews)[0]
+    codes = sampled_codes(findings.mapped.scene, canvas, findings.budget, bool(findings.origin))
     known, places = np.array(sorted(findings.places.items())).T
     nearest = np.searchsorted(known, codes).clip(max=len(known) - 1)
     return np.select([known[nearest] == codes, np.isnan(codes)], [places[nearest], -1], -2)
@@ -68,15 +62,10 @@ def _alone(index: np.ndarray, k: int) -> str:
 def _image(findings: Findings, canvas: Grid) -> tuple[str | None, str]:
     if not (scene := findings.image):
         return None, ""
-    bands, caption = composite_of(scene.bands)
-    raw = stored_values(scene, bands, canvas, np.indices(canvas.shape), findings.budget, True)
-    values = compute_features(list(raw), [scene.scaling[i] for i in bands])
-    valid = np.isfinite(values).all(axis=0)
-    if not valid.any():
+    brightness, caption = composite_on(scene, canvas, findings.budget)
+    if np.isnan(brightness).all():
         return None, ""
-    low, high = np.percentile(values[:, valid], _STRETCH, axis=1)[..., None, None]
-    brightness = ((values - low) / np.where(high > low, high - low, 1)).clip(0, 1) ** 0.8
-    return _encoded(np.where(valid, brightness * 255, 255), "JPEG", quality=82), caption
+    return _encoded(np.nan_to_num(brightness, nan=1) * 255, "JPEG", quality=82), caption
 
 
 def _shrunk(values: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class Band:
-    source: Source
+    source: Source = field(repr=False)  # which may hold a signed URL
     layer: int  # its place in the source, from 0
     origin: str  # how to point the user to it
     dtype: np.dtype
