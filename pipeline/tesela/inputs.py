@@ -6,9 +6,10 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from tesela.devices import choose_device
-from tesela.errors import SettingsError
+from tesela.errors import ImageError, SettingsError
 from tesela.legend import Legend
 from tesela.mapping.gpus import require_gpus
+from tesela.mapping.origin import quantity_of
 from tesela.outputs import check_outputs
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import Grid
@@ -91,21 +92,24 @@ def open_training_labels(settings: Settings, grid: Grid) -> "Labels":
         settings.ignore,
         layer=settings.layer,
         legend=settings.legend,
+        is_quantity=settings.is_regression,
     )
 
 
-def open_reference(settings: Settings, grid: Grid) -> "Labels":
-    """Without a column of its own, a reference is first tried with the training labels'."""
+def open_reference(settings: Settings, grid: Grid, quantity: str | None = None) -> "Labels":
+    """Without a column of its own, it is first tried with the labels', or the map's `quantity`."""
     from tesela.labels.opening import open_labels
 
     return open_labels(
         settings.need("reference", "--reference"),
         grid,
-        settings.reference_field or settings.field,
+        settings.reference_field or settings.field or quantity,
         settings.reference_crs,
-        field_is_hint=settings.trains and not settings.reference_field,
+        settings.ignore if settings.is_regression else (),  # classes go once they are matched
+        field_is_hint=bool(settings.trains or quantity) and not settings.reference_field,
         layer=settings.reference_layer,
         is_reference=True,
+        is_quantity=settings.is_regression,
     )
 
 
@@ -113,6 +117,13 @@ def open_map(settings: Settings, key: str = "map") -> ClassMap:
     """A legend that goes with labels is in their map already."""
     nodata = settings.map_nodata if key == "map" else settings.other_nodata
     mapped = ClassMap.open(str(settings.need(key)), nodata=nodata)
+    if settings.is_regression and mapped.expected_codes:
+        raise ImageError(f"{mapped.path} is a map of classes. Leave out --task regression.")
+    if not settings.is_regression and (quantity := quantity_of(mapped.path)):
+        raise ImageError(
+            f"{mapped.path} holds values of {quantity}, and this takes a map of classes. "
+            "`tesela evaluate` assesses a regression's map."
+        )
     if not settings.legend or settings.trains:
         return mapped
     from tesela.labels.legend_file import read_legend

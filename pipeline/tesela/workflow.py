@@ -6,7 +6,7 @@ Each step imports its own stages, so that classifying loads no training library,
 import logging
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tesela import inputs
 from tesela.budget import Budget
@@ -14,12 +14,15 @@ from tesela.classifier import Classifier
 from tesela.inputs import Labelled, check_job, has_many_scenes, open_map, open_reference
 from tesela.layers import LAYERS
 from tesela.mapping.gpus import on_gpus
+from tesela.mapping.origin import origin_tags, quantity_of
+from tesela.scene.classmap import ClassMap
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
 
 if TYPE_CHECKING:
+    from tesela.assessment.quantities import ValueAssessment
     from tesela.assessment.results import Assessment
     from tesela.labels.marks import Labels
     from tesela.mapping.files import MapSummary
@@ -31,11 +34,12 @@ log = logging.getLogger(__name__)
 class Results:
     model: Classifier
     map: "MapSummary | dict[str, MapSummary]"  # by image, if there is a map each
-    assessment: "Assessment | None"
+    assessment: "Assessment | ValueAssessment | None"
 
 
 def run(settings: Settings) -> Results:
     """Train, classify and, if there is a reference, evaluate: each unless it is up to date."""
+    from tesela.assessment.quantities import ValueAssessment
     from tesela.assessment.results import Assessment
     from tesela.jobs.steps import make
     from tesela.mapping.files import MapSummary
@@ -55,7 +59,8 @@ def run(settings: Settings) -> Results:
     scene = scene or open_scene(settings)
     # An area of interest gives the map a smaller grid, over which the reference is laid anew.
     assess = partial(evaluate, scene=scene, reference=None if settings.aoi else reference)
-    return Results(model, maps, make("evaluate", assess, Assessment, settings, [scene]))
+    kind: Any = ValueAssessment if settings.is_regression else Assessment
+    return Results(model, maps, make("evaluate", assess, kind, settings, [scene]))
 
 
 def train(labelled: Labelled, settings: Settings) -> Classifier:
@@ -73,13 +78,12 @@ def train(labelled: Labelled, settings: Settings) -> Classifier:
 
 def classify(scene: Scene, model: Classifier, settings: Settings) -> "MapSummary":
     from tesela.mapping.files import write_map
-    from tesela.mapping.origin import origin_tags
 
     check_job(settings, [scene], "classify")
     extras = {layer: path for layer in LAYERS if (path := getattr(settings, layer))}
     with gdal_settings(), on_gpus(settings) as job:
         tiles, device = model.for_tiles(scene, job, tuple(extras))
-        outputs = extras | {"codes": job.need("map")}
+        outputs = extras | {model.map_layer: job.need("map")}
         origin = origin_tags(model, tiles.source.decision)
         summary = write_map(tiles, outputs, origin, Budget.of(job), "Classifying")
     return replace(summary, device=device.name)
@@ -97,19 +101,42 @@ def classify_images(model: Classifier, settings: Settings) -> "MapSummary | dict
 
 def evaluate(
     settings: Settings, scene: Scene | None = None, reference: "Labels | None" = None
-) -> "Assessment":
+) -> "Assessment | ValueAssessment":
     """`scene` is only for the report to show."""
+    with gdal_settings():
+        if quantity := quantity_of(str(settings.need("map"))):
+            settings = settings.changed(task="regression")
+        check_job(settings, [scene], "evaluate")
+        mapped = open_map(settings)
+        reference = reference or open_reference(settings, mapped.grid, quantity)
+        assess = _assess_values if settings.is_regression else _assess_classes
+        assessment = assess(mapped, reference, scene, settings)
+    for note in assessment.notes:
+        log.warning(note)
+    return assessment
+
+
+def _assess_classes(
+    mapped: ClassMap, reference: "Labels", scene: Scene | None, settings: Settings
+) -> "Assessment":
     from tesela.assessment.evaluation import evaluate_pairing
     from tesela.assessment.pairing import pair
     from tesela.report.folders import write_evaluation
 
-    check_job(settings, [scene], "evaluate")
-    with gdal_settings():
-        mapped = open_map(settings)
-        pairing = pair(mapped, reference or open_reference(settings, mapped.grid), settings)
-        assessment = evaluate_pairing(pairing, settings)
-        if settings.report:
-            write_evaluation(assessment, pairing, scene, settings)
-    for note in assessment.notes:
-        log.warning(note)
+    pairing = pair(mapped, reference, settings)
+    assessment = evaluate_pairing(pairing, settings)
+    if settings.report:
+        write_evaluation(assessment, pairing, scene, settings)
     return assessment
+
+
+def _assess_values(
+    mapped: ClassMap, reference: "Labels", scene: Scene | None, settings: Settings
+) -> "ValueAssessment":
+    from tesela.assessment.quantities import pair_values
+    from tesela.report.folders import write_value_evaluation
+
+    pairing = pair_values(mapped, reference, Budget.of(settings))
+    if settings.report:
+        write_value_evaluation(pairing, scene, settings)
+    return pairing.assessment

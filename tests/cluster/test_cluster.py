@@ -197,3 +197,17 @@ def kill_workers(cluster):
     with cluster.client() as client:
         while client.nthreads():
             time.sleep(0.02)
+
+
+def test_a_regression_is_the_same_on_a_cluster(cluster, here):
+    write_raster("image.tif", striped())
+    write_raster("truth.tif", striped()[0] / 7)
+    settings = {"task": "regression", "set": {"trees": 5}, "cv": 0, "max_samples": 200}
+    found = {}
+    for name, where in {"near": {}, "far": {"scheduler": cluster.address, "tile_size": 24}}.items():
+        model = tesela.train("image.tif", "truth.tif", **settings, **where)
+        tesela.classify("image.tif", model, f"{name}.tif", **where)
+        found[name] = tesela.evaluate(f"{name}.tif", "truth.tif", **where)
+    assert Path("near.tif").read_bytes() == Path("far.tif").read_bytes()
+    assert (found["far"].n, found["far"].training_samples) == (2400, 200)
+    assert found["far"].rmse == pytest.approx(found["near"].rmse)

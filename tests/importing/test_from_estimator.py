@@ -32,6 +32,11 @@ def lightgbm(**options):
     return pytest.importorskip("lightgbm").LGBMClassifier(**options)
 
 
+def light_regressor(**options):
+    options = {"n_estimators": 6, "verbose": -1, "n_jobs": 1} | options
+    return pytest.importorskip("lightgbm").LGBMRegressor(**options)
+
+
 def xgb(**options):
     return xgboost.XGBClassifier(**{"n_estimators": 6, "n_jobs": 1} | options)
 
@@ -73,6 +78,38 @@ def test_it_predicts_as_its_source(name, classes, gaps_in_training, tmp_path):
     places = [model.legend.names.index(str(label)) for label in theirs]
     np.testing.assert_allclose(
         model.predict_proba(unseen)[:, places], source.predict_proba(unseen), atol=1e-5
+    )
+
+
+REGRESSORS = {
+    "tree": lambda: tree.DecisionTreeRegressor(random_state=0),
+    "forest": lambda: ensemble.RandomForestRegressor(5, random_state=0),
+    "extra trees": lambda: ensemble.ExtraTreesRegressor(5, random_state=0),
+    "bagging": lambda: ensemble.BaggingRegressor(max_features=2, random_state=0),
+    "histograms": lambda: ensemble.HistGradientBoostingRegressor("absolute_error", max_iter=6),
+    "whole boosting": lambda: ensemble.GradientBoostingRegressor(n_estimators=6, loss="huber"),
+    "xgboost": lambda: xgboost.XGBRegressor(n_estimators=6, n_jobs=1),
+    "xgboost forest": lambda: xgboost.XGBRFRegressor(n_estimators=4, n_jobs=1),
+    "lightgbm": light_regressor,
+    "lightgbm forest": lambda: light_regressor(boosting_type="rf", subsample=0.5, subsample_freq=1),
+}
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1e-6, 0), (1, 1e9), (1e9, -5e9)])
+@pytest.mark.parametrize("name", REGRESSORS)
+def test_a_regressor_predicts_as_its_source(name, unit, offset, tmp_path):
+    rows, unseen = (
+        table(300, 3, 3, seed=s, missing=0.1 * ("whole" not in name))[0] for s in (0, 1)
+    )
+    values = np.nansum(rows, axis=1, dtype=float) * unit + offset
+    source = REGRESSORS[name]().fit(rows, values)
+    tesela.from_estimator(source).save(tmp_path / "m")
+    own_rounding = 1e-6 if "xgboost" in name else 1e-14  # XGBoost adds in float32
+    np.testing.assert_allclose(
+        tesela.load_model(tmp_path / "m").predict(unseen),
+        source.predict(unseen),
+        atol=1e-8 * np.ptp(values) + own_rounding * np.abs(values).max(),
+        rtol=0,
     )
 
 
@@ -120,13 +157,23 @@ CODED = pd.DataFrame({"soil": pd.Categorical(CLASSES * 7 % 5), "red": ROWS[:, 1]
         (lambda: xgb(missing=-9999).fit(ROWS, CLASSES), "takes -9999 for missing"),
         (lambda: xgb(booster="gblinear").fit(ROWS, CLASSES), "is linear"),
         (lambda: xgb().fit(ROWS, ROWS > 0), "several targets"),
-        (lambda: xgboost.train({}, xgboost.DMatrix(ROWS, CLASSES), 1), "reg:squarederror"),
+        (lambda: xgboost.XGBRegressor(objective="count:poisson").fit(ROWS, CLASSES), "poisson"),
         (lambda: lightgbm(zero_as_missing=True).fit(ROWS, CLASSES), "takes 0 for missing"),
         (lambda: lightgbm(linear_tree=True).fit(ROWS, CLASSES), "linear leaves"),
         (lambda: lightgbm(objective="multiclassova").fit(ROWS, CLASSES), "multiclassova"),
         (lambda: tree.DecisionTreeClassifier().fit(ROWS, ROWS > 0), "several targets"),
         (lambda: tree.DecisionTreeClassifier().fit(ROWS, CLASSES * 0), "one class"),
-        (lambda: tree.DecisionTreeRegressor().fit(ROWS, CLASSES), "is no classifier"),
+        (lambda: ensemble.AdaBoostRegressor(n_estimators=2).fit(ROWS, CLASSES), "median"),
+        (lambda: tree.DecisionTreeRegressor().fit(ROWS, ROWS), "several targets"),
+        (
+            lambda: ensemble.HistGradientBoostingRegressor("poisson", max_iter=2).fit(
+                ROWS, CLASSES
+            ),
+            "poisson",
+        ),
+        (lambda: light_regressor(reg_sqrt=True).fit(ROWS, CLASSES), "square root"),
+        (lambda: light_regressor(objective="tweedie").fit(ROWS, CLASSES), "tweedie"),
+        (lambda: xgb(objective="reg:squarederror").fit(ROWS, CLASSES > 0), "for regression"),
         (lambda: make_pipeline(SOURCES["tree"]()).fit(ROWS, CLASSES), "Pipeline"),
         (
             lambda: ensemble.BaggingClassifier(LogisticRegression(), 1).fit(ROWS, CLASSES),

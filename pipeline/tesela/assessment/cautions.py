@@ -10,6 +10,10 @@ from tesela.assessment.tally import Units
 from tesela.errors import some
 
 _USUAL_FILL = (0, -1, 255, -9999, 65535)
+SOME_UNUSED = (
+    "The model used only some of its labelled pixels. Reference samples on the "
+    "others count as independent, though they lie among the training samples."
+)
 
 
 def on_classes(found: Assessment, on_map: set[int]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from tesela.assessment.tally import Units
 Z = 1.96
 _RESAMPLES = 1000
 _MOST_UNITS = 2000  # more are bundled at random, which leaves the variance as it is
-_FEWEST_UNITS = 5
+FEWEST_UNITS = 5
 _ROUNDING = 1e-12
 
 
@@ -60,18 +60,23 @@ def standard_errors(units: Units, design: Design) -> Figures:
     return design.unknown(errors, inner)
 
 
-def resampled(units: Units, scored: np.ndarray | bool = True) -> Figures:
-    """Every figure on each bootstrap resample. The same units are always drawn alike."""
-    random, (margins, copies, _) = np.random.default_rng(0), units
+def resampled_totals(margins: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """The units' sum in each bootstrap resample. The same units are always drawn alike."""
+    random = np.random.default_rng(0)
     if len(copies) > _MOST_UNITS and copies.max() == 1:
         bundles = np.zeros((_MOST_UNITS, *margins.shape[1:]))
         np.add.at(bundles, random.permutation(len(copies)) % _MOST_UNITS, margins)
         margins, copies = bundles, np.ones(_MOST_UNITS, int)
     draws = random.multinomial(copies.sum(), copies / copies.sum(), _RESAMPLES)
-    totals = np.tensordot(draws, margins, 1)
+    return np.tensordot(draws, margins, 1)
+
+
+def resampled(units: Units, scored: np.ndarray | bool = True) -> Figures:
+    """Every figure on each bootstrap resample."""
+    totals = resampled_totals(units.margins, units.copies)
     by_class = class_figures(totals, scored)
     figures = by_class | overall_figures(totals, by_class)
-    if copies.sum() < _FEWEST_UNITS:
+    if units.copies.sum() < FEWEST_UNITS:
         return {name: np.full_like(values, np.nan) for name, values in figures.items()}
     return figures
 

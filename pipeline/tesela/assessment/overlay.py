@@ -20,6 +20,8 @@ from tesela.scene.grid import Grid
 from tesela.tiles import map_tiles
 
 _CELLS = 576
+_CELLS_A_BLOCK = 3  # along each side
+_FEWEST_BLOCKS = 30
 _RASTER_TILE, _RASTER_PIXEL_BYTES = 2**22, 40
 _VECTOR_TILE, _VECTOR_PIXEL_BYTES = 2**18, 160  # small, so that scattered points read little
 
@@ -46,6 +48,13 @@ def cell_side(grid: Grid) -> int:
 
 def cell_shape(grid: Grid) -> tuple[int, int]:
     return -(-grid.height // cell_side(grid)), -(-grid.width // cell_side(grid))
+
+
+def blocks_of(cell: np.ndarray, grid: Grid) -> np.ndarray:
+    """The larger square that each cell lies in, unless that leaves too few."""
+    row, column = np.divmod(cell, across := cell_shape(grid)[1])
+    blocks = row // _CELLS_A_BLOCK * across + column // _CELLS_A_BLOCK
+    return blocks if len(np.unique(blocks)) >= _FEWEST_BLOCKS else cell
 
 
 def _tiles(mapped: ClassMap, reference: Labels, budget: Budget) -> list[Window]:

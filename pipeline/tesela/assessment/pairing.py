@@ -9,7 +9,7 @@ from tesela.assessment import cautions
 from tesela.assessment.census import Census, take_census
 from tesela.assessment.design import Design
 from tesela.assessment.matching import Matching, Side, match_classes
-from tesela.assessment.overlay import Overlay, cell_shape, overlay
+from tesela.assessment.overlay import Overlay, blocks_of, overlay
 from tesela.assessment.results import Assessment
 from tesela.assessment.scoring import score
 from tesela.assessment.strata import stratify
@@ -26,8 +26,6 @@ from tesela.settings import Settings
 
 MAP, REFERENCE, OTHER = range(3)  # the sides of a matching
 
-_CELLS_A_BLOCK = 3  # along each side
-_FEWEST_BLOCKS = 30
 _COUNTED_PIXELS = 2**27  # without a design, a larger map's shares are estimated from this many
 _SMALL_MAP = 2**24  # pixels; so few are counted even where only points need reading
 _MISNUMBERED = 0.25  # the accuracy that another numbering must add to discredit this one
@@ -76,10 +74,7 @@ class Pairing:
                     f"{whose}training samples, so these figures are likely too high."
                 )
             elif origin.provenance.samples != origin.provenance.labelled:
-                notes.append(
-                    "The model used only some of its labelled pixels. Reference samples on the "
-                    "others count as independent, though they lie among the training samples."
-                )
+                notes.append(cautions.SOME_UNUSED)
         paths = self.mapped.path, self.reference.path
         return replace(found, notes=[without_folders(note, paths) for note in notes])
 
@@ -87,9 +82,7 @@ class Pairing:
         """What is independent of what: lone samples, polygons, or blocks of a raster."""
         counts, is_raster = self.counts, isinstance(self.reference, RasterLabels)
         if is_raster and not self.design:
-            row, column = np.divmod(counts.cell, across := cell_shape(self.mapped.grid)[1])
-            blocks = row // _CELLS_A_BLOCK * across + column // _CELLS_A_BLOCK
-            return blocks if len(np.unique(blocks)) >= _FEWEST_BLOCKS else counts.cell, "blocks"
+            return blocks_of(counts.cell, self.mapped.grid), "blocks"
         if not is_raster and np.bincount(counts.group, counts.count).max() > 1:
             return counts.group, "polygons"
         kinds = np.column_stack([counts.truth, counts.mapped, counts.other])

@@ -20,6 +20,7 @@ from tesela.features.variables import variables_of
 from tesela.inputs import open_training_labels
 from tesela.labels.fields import candidate_fields, choose_field
 from tesela.redaction import redacted
+from tesela.report.wording import measure
 from tesela.rules.branches import is_one_tree
 from tesela.scene.classmap import ClassMap
 from tesela.scene.opening import open_scene
@@ -187,18 +188,25 @@ def _classes_of_map(scene: Scene, settings: Settings) -> Iterator[str]:
 def _features(path: str, settings: Settings) -> Iterator[str]:
     from tesela.labels.classes import read_classes
     from tesela.labels.reading import read_features
+    from tesela.labels.vector_values import choose_quantity, read_values
 
     frame = read_features(path, settings.layer)
     kinds = some(f"{n:,} of type {kind}" for kind, n in frame.geom_type.value_counts().items())
     crs = frame.crs.name if frame.crs else "no CRS"
     print(f"{redacted(path)}: {len(frame):,} features, {kinds}; {crs}")
-    print(f"Columns that could hold the class: {some(candidate_fields(frame), 20) or 'none'}")
+    if not settings.is_regression:
+        print(f"Columns that could hold the class: {some(candidate_fields(frame), 20) or 'none'}")
     if not frame.crs:
         yield "There is no CRS, so the image's is tried, and then degrees. See --labels-crs."
     if broken := (frame.geometry.notna() & ~frame.is_valid).sum():
         yield f"{broken:,} geometries are invalid, and will be repaired."
     table = frame.drop(columns=frame.geometry.name)
     try:
+        if settings.is_regression:
+            field = choose_quantity(table, settings.field, False, path)
+            values = read_values(table, field, path).dropna().to_numpy()
+            yield from _quantity(field, values, "features")
+            return
         codes, legend = read_classes(
             table, field := choose_field(table, settings.field, False, path), path
         )
@@ -214,6 +222,14 @@ def _features(path: str, settings: Settings) -> Iterator[str]:
         yield f"A class of one polygon or point cannot be validated: {some(lone)}."
 
 
+def _quantity(name: str, values: np.ndarray, holders: str) -> Iterator[str]:
+    if len(values):
+        low, median, high = (measure(x, np.ptp(values)) for x in np.quantile(values, [0, 0.5, 1]))
+        print(f"\n{name}: {len(values):,} {holders}, from {low} to {high}; the median is {median}.")
+    if len(np.unique(values)) < _FEW_SAMPLES:
+        yield f"Under {_FEW_SAMPLES} different values are few to learn a quantity from."
+
+
 def _labels_on(scene: Scene, settings: Settings) -> Iterator[str]:
     """What was lost to nodata is logged, as it is in training."""
     from tesela.sampling.samples import extract_samples
@@ -223,6 +239,9 @@ def _labels_on(scene: Scene, settings: Settings) -> Iterator[str]:
         samples = extract_samples(scene, labels, settings.max_samples, 0, Budget.of(settings))
     except TeselaError as error:
         yield str(error)
+        return
+    if samples.is_quantity:
+        yield from _quantity(samples.legend.names[0], samples.marks.values, "samples")
         return
     classes, pixels = samples.legend.classes, np.array(samples.labelled)
     columns = {
@@ -274,9 +293,10 @@ def _model(model: Classifier, settings: Settings) -> None:
         show.model(model, Settings.of())
     else:
         print(f"\nImported from a {made.algorithm}.")
-        show.class_table(model.legend.classes, {})
+        if not model.is_regression:
+            show.class_table(model.legend.classes, {})
     if settings.rules:
         model.save_rules(settings.rules, overwrite=settings.overwrite)
         print(f"Rules: {settings.rules}")
-    elif is_one_tree(model):
+    elif is_one_tree(model) and not model.is_regression:
         print(f"\n{model.rules(_SHOWN_LEVELS)}--rules FILE.txt or FILE.svg writes them all.")

@@ -10,21 +10,25 @@ from rich.table import Column, Table
 
 from tesela.layers import LAYERS
 from tesela.model.history import Scores, Search
+from tesela.model.misfit import Misfit
 from tesela.model.model import Model
-from tesela.report.wording import described
+from tesela.report.wording import described, measure
 from tesela.settings import Settings
 
 if TYPE_CHECKING:
     from tesela.assessment.comparison import Comparison, Transitions
     from tesela.assessment.drawing import Sample
+    from tesela.assessment.quantities import ValueAssessment
     from tesela.assessment.results import Assessment
     from tesela.assessment.suggesting import Suggestions
     from tesela.mapping.files import MapSummary
 
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
 _LEADERS = 20
+_MISFIT = {"rmse": "RMSE", "mae": "MAE", "mse": "MSE", "r2": "R2", "bias": "Bias"}
 _FINDINGS = {
     "oob_error": "Out-of-bag error {:.3f}, which is optimistic: neighbours are in the bag.",
+    "oob_r2": "Out-of-bag R2 {:.3f}, which is optimistic: neighbours are in the bag.",
     "rounds": "Boosted for {:,.0f} rounds.",
     "alpha": "Pruned at a cost of {:.3g} for each leaf.",
     "root_gain": "The root's split gains {:.3f} bits.",
@@ -33,7 +37,7 @@ _FINDINGS = {
 
 
 def model(trained: Model, settings: Settings) -> None:
-    made, legend, decision = trained.provenance, trained.legend, trained.decision
+    made = trained.provenance
     if made.search:
         _leaderboard(made.search)
     size = f"{sum(made.samples):,} samples of {len(trained.features)} features"
@@ -41,6 +45,33 @@ def model(trained: Model, settings: Settings) -> None:
     for name, meaning in _FINDINGS.items():
         if name in made.findings:
             print(meaning.format(made.findings[name]))
+    (_of_quantity if trained.is_regression else _of_classes)(trained)
+    _paths(Model=settings.model)
+
+
+def _of_quantity(trained: Model) -> None:
+    made = trained.provenance
+    print(f"It predicts {trained.legend.names[0]}, from {sum(made.labelled):,} labelled pixels.")
+    if found := made.validation:
+        print(
+            f"Holding out whole {found.unit} ({found.units:,}, in {found.folds} folds), "
+            "with 95 % intervals. A random split of pixels is optimistic."
+        )
+        _misfits({"Spatial": found.spatial, "Optimistic": found.random})
+
+
+def _misfits(columns: Mapping[str, Any]) -> None:
+    def cell(found: Misfit, key: str) -> str:
+        word = _figure if key == "r2" else measure
+        ends = " to ".join(map(word, found.intervals.get(key) or ()))
+        return word(getattr(found, key)) + f" ({ends})" * bool(ends)
+
+    rows = ([title, *(cell(c, key) for c in columns.values())] for key, title in _MISFIT.items())
+    plain_table(["", *columns], rows)
+
+
+def _of_classes(trained: Model) -> None:
+    made, legend, decision = trained.provenance, trained.legend, trained.decision
     if decision.thresholds:
         print("A pixel gets the class whose probability is the most times its threshold.")
     columns = {"Labelled pixels": counts(made.labelled), "Samples": counts(made.samples)}
@@ -48,6 +79,7 @@ def model(trained: Model, settings: Settings) -> None:
         {"Threshold": [f"{t:.2g}" for t in decision.thresholds]} if decision.thresholds else {}
     )
     if found := made.validation:
+        assert isinstance(found.spatial, Scores) and isinstance(found.random, Scores)
         if (scored := sum(f1 is not None for f1 in found.spatial.f1)) < len(legend):
             print(f"Only {scored} of the {len(legend)} classes could be validated.")
         print(
@@ -62,7 +94,6 @@ def model(trained: Model, settings: Settings) -> None:
             "Optimistic F1": _figures(found.random.f1),
         }
     class_table(legend.classes, columns)
-    _paths(Model=settings.model)
 
 
 def _leaderboard(found: Search) -> None:
@@ -97,8 +128,11 @@ def maps(found: "MapSummary | dict[str, MapSummary]", settings: Settings) -> Non
 def class_map(summary: "MapSummary", settings: Settings) -> None:
     total = sum(summary.pixels)
     device = _DEVICES[summary.device]
-    print(f"\nClassified {total:,} pixels on the {device}; {summary.nodata:,} have no data.")
-    _shares(summary)
+    of_classes = len(summary.legend) > 1
+    done = "Classified" if of_classes else f"Predicted {summary.legend.names[0]} for"
+    print(f"\n{done} {total:,} pixels on the {device}; {summary.nodata:,} have no data.")
+    if of_classes:
+        _shares(summary)
     if summary.outside is not None:
         share = summary.outside / max(total, 1)
         print(f"{share:.1%} of the map is outside the area of applicability: unlike any sample.")
@@ -115,12 +149,20 @@ def _shares(summary: "MapSummary") -> None:
     class_table(summary.legend.classes, {"Pixels": counts(summary.pixels), "Share": shares})
 
 
-def assessment(found: "Assessment", settings: Settings) -> None:
-    basis = (
-        f"Estimated from a {found.design} random sample of" if found.design else "On a reference of"
-    )
+def assessment(found: "Assessment | ValueAssessment", settings: Settings) -> None:
+    design = None if isinstance(found, Misfit) else found.design
+    basis = f"Estimated from a {design} random sample of" if design else "On a reference of"
     warning = ", NOT INDEPENDENT of training" if found.independent is False else ""
     print(f"\n{basis} {found.n:,}{warning}, with 95 % intervals:")
+    if isinstance(found, Misfit):
+        _misfits({found.quantity: found})
+    else:
+        _accuracy(found)
+    if settings.report:
+        _paths(Metrics=settings.report / "metrics.json", Report=settings.report / "report.html")
+
+
+def _accuracy(found: "Assessment") -> None:
     print(
         f"Macro F1 {_within(found.macro_f1, found.intervals['macro_f1'])}; "
         f"the worst class is {found.worst.name}, at {found.worst.f1:.3f}."
@@ -145,8 +187,6 @@ def assessment(found: "Assessment", settings: Settings) -> None:
         columns["Area (ha)"] = [_figure(c.area_ha, ",.1f") for c in classes]
         columns["+/- (ha)"] = [_figure(c.area_ha_ci95, ",.1f") for c in classes]
     class_table(classes, columns)
-    if settings.report:
-        _paths(Metrics=settings.report / "metrics.json", Report=settings.report / "report.html")
 
 
 def comparison(found: "Comparison | Transitions", settings: Settings) -> None:

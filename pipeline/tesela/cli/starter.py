@@ -20,6 +20,7 @@ from tesela.settings import Settings
 from tesela.settings.image import ImageSettings
 from tesela.settings.kinds import Trait
 from tesela.settings.labels import LabelSettings
+from tesela.settings.regression import REGRESSORS
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,12 @@ def write_config(settings: Settings) -> Path:
 
     names = (scene.bands[v[0]].name or scene.bands[v[0]].origin for v in variables_of(scene.bands))
     classes = labels.legend.of_codes(labels.expected_codes).classes
+    of_classes = not settings.is_regression
+    layer = "confidence" if of_classes else "applicability"
+    for_values = [
+        _entry("task", settings.task),
+        _entry("algorithm", "rf", about=", ".join(REGRESSORS)),
+    ]
     parts = [
         "# Run this with `tesela run`. Paths are relative to this file; `tesela train --help` and\n"
         "# the manual's page on settings list the other keys.\n",
@@ -57,15 +64,15 @@ def write_config(settings: Settings) -> Path:
         ),
         (_comment(f"Classes: {some(classes, 12)}") if classes else "")
         + "\n".join(keys(LabelSettings)),
-        _entry("algorithm", "auto"),
+        *([_entry("algorithm", "auto")] if of_classes else for_values),
         _entry("features", _features_for(scene), on=False),
-        _entry("metric", settings.metric),
+        *[_entry("metric", settings.metric)] * of_classes,
         _entry("cv", settings.cv),
-        _entry("majority", 3, on=False),
+        *[_entry("majority", 3, on=False)] * of_classes,
         _entry("aoi", given.get("aoi", "area.gpkg"), on=bool(settings.aoi)),
         _entry("model", "out/model.tesela"),
         _entry("map", "out/map.tif"),
-        _entry("confidence", "out/confidence.tif"),
+        _entry(layer, f"out/{layer}.tif"),
         _entry("reference", given.get("reference", "reference.gpkg"), on=bool(settings.reference)),
         _entry("report", "out/report", on=bool(settings.reference)),
     ]
@@ -85,11 +92,12 @@ def _features_for(scene: Scene) -> list[str]:
     ]
 
 
-def _entry(key: str, value: object, on: bool = True) -> str:
+def _entry(key: str, value: object, on: bool = True, about: str = "") -> str:
     is_long = isinstance(value, list) and len(str(value)) > 80
     flow = None if isinstance(value, list) and not is_long else False
     text = yaml.safe_dump({key: value}, default_flow_style=flow, allow_unicode=True, width=10**6)
-    return _comment(Settings.model_fields[key].description or "") + ("" if on else "# ") + text
+    about = about or Settings.model_fields[key].description or ""
+    return _comment(about) + ("" if on else "# ") + text
 
 
 def _comment(text: str) -> str:

@@ -12,10 +12,12 @@ from tesela import __version__
 from tesela.errors import ModelError, SettingsError, some
 from tesela.importing.sources import Source, read_source
 from tesela.labels.classes import read_classes
+from tesela.labels.quantity import legend_of
 from tesela.legend import Legend, name_key
 from tesela.model.history import Provenance
 from tesela.model.model import Model, ModelBand
 from tesela.model.trees import Trees, owners
+from tesela.model.value_trees import ValueTrees
 from tesela.palette import coloured
 from tesela.scene.roles import role_of
 from tesela.settings import Settings
@@ -32,12 +34,20 @@ def import_model(
 ) -> Model:
     source = read_source(fitted)
     style = Settings.of(names=_by_word(names, "names"), colours=_by_word(colours, "colours"))
-    legend, places = _legend(source.labels if classes is None else classes, source.trees.n_classes)
+    if isinstance(trees := source.trees, ValueTrees):
+        if classes is not None or names or colours:
+            raise SettingsError(
+                "A regressor has no `classes`, `names` or `colours`. Leave them out."
+            )
+        legend = legend_of("value")
+    else:
+        legend, places = _legend(source.labels if classes is None else classes, trees.n_classes)
+        trees = _in_order(trees, places)
     versions = {"tesela": __version__, source.library: import_module(source.library).__version__}
     return Model(
         tuple(_band(name, source.trees, f) for f, name in enumerate(_band_names(bands, source))),
         coloured(legend.restyled(style.names, style.colours)),
-        _in_order(source.trees, places),
+        trees,
         Provenance(source.kind, {}, "unknown", 0, "cpu", versions, samples=(), labelled=()),
     )
 

@@ -70,6 +70,10 @@ def choose_field(table: pd.DataFrame, field: str | None, is_hint: bool, where: s
     return chosen
 
 
+def is_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(name))
+
+
 def _numbers_rows(column: pd.Series) -> bool:
     return as_numbers(column) is not None and not repeats(column)
 
@@ -84,8 +88,8 @@ def _is_serial(column: pd.Series) -> bool:
 def _is_aside(column: pd.Series) -> bool:
     """An identifier or a remark. Among few rows, `id` may well number the classes."""
     name = str(column.name)
-    is_identifier = _IDENTIFIER.fullmatch(name) and len(column) > _FEW_ROWS and not repeats(column)
-    return bool(is_identifier or _ASIDE.fullmatch(name)) or _is_serial(column)
+    numbers_rows = is_identifier(name) and len(column) > _FEW_ROWS and not repeats(column)
+    return bool(numbers_rows or _ASIDE.fullmatch(name)) or _is_serial(column)
 
 
 def _is_doubtful(column: pd.Series) -> bool:

@@ -1,5 +1,6 @@
 """What every kind of labels offers once it is laid over a grid."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
@@ -25,6 +26,20 @@ class Marks(NamedTuple):
     column: np.ndarray
     code: np.ndarray
     group: np.ndarray  # the single polygon or point; in a raster of labels, the class
+    value: np.ndarray | None = None  # float64, where the labels measure a quantity
+
+    @property
+    def values(self) -> np.ndarray:
+        assert self.value is not None
+        return self.value
+
+    def take(self, index: np.ndarray) -> "Marks":
+        return Marks._make(None if column is None else column[index] for column in self)
+
+    @staticmethod
+    def joined(parts: Iterable["Marks"]) -> "Marks":
+        columns = zip(*parts, strict=True)
+        return Marks._make(None if each[0] is None else np.concatenate(each) for each in columns)
 
 
 class Labels(Protocol):

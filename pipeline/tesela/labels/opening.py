@@ -9,6 +9,7 @@ from rasterio.errors import RasterioIOError
 from tesela.errors import SettingsError
 from tesela.labels.formats import KML, PARQUET, TABLES, suffix_of
 from tesela.labels.marks import Labels
+from tesela.labels.quantity import RasterValues
 from tesela.labels.raster import RasterLabels
 from tesela.labels.styling import apply_legend
 from tesela.scene.classmap import ClassMap
@@ -27,6 +28,7 @@ def open_labels(
     layer: str | None = None,
     legend: str | None = None,
     is_reference: bool = False,
+    is_quantity: bool = False,
 ) -> Labels:
     """`crs` replaces the file's own. A `field` that is only a hint need not exist.
 
@@ -44,13 +46,15 @@ def open_labels(
         classes = ClassMap.open(path, true_crs)
         if listed:
             classes = replace(classes, legend=apply_legend(classes.legend, listed, path))
-        return RasterLabels(classes, grid, ignore)
+        return (RasterValues if is_quantity else RasterLabels)(classes, grid, ignore)
 
     from tesela.labels.reading import read_features  # GeoPandas is slow to import
     from tesela.labels.vector import VectorLabels
+    from tesela.labels.vector_values import VectorValues
 
     frame = read_features(path, layer, true_crs)
-    return VectorLabels(path, frame, grid, field, ignore, field_is_hint, listed, is_reference)
+    kind = VectorValues if is_quantity else VectorLabels
+    return kind(path, frame, grid, field, ignore, field_is_hint, listed, is_reference)
 
 
 def is_raster(path: str) -> bool:

@@ -23,6 +23,8 @@ from tesela.scene.grid import Grid
 
 
 class VectorLabels:
+    _LABEL, _LABELS = "class", "classes"
+
     def __init__(
         self,
         path: str,
@@ -43,18 +45,15 @@ class VectorLabels:
         ranks = [column for column in frame if name_key(column) == SUGGESTED != field]
         self.is_suggested = any(pd.to_numeric(frame[c], errors="coerce").max() > 0 for c in ranks)
         self.table = frame.drop(columns=[frame.geometry.name, *carried, *ranks])
-        self.field = choose_field(self.table[drawn], field, field_is_hint, path)
-        codes, legend = read_classes(self.table[drawn], self.field, path, is_reference)
+        codes, is_empty = self._read_column(
+            self.table[drawn], field, ignore, field_is_hint, listed, is_reference
+        )
         codes = codes.reindex(frame.index)
-        unlabelled = (drawn & codes.isna()).sum()
-        if listed:
-            codes, legend, ignore = _restyle(codes, legend, listed, ignore, path)
-        self.legend, ignored = legend, legend.find_all(ignore)
-        self.expected_codes = sorted({int(code) for code in codes.dropna().unique()} - {*ignored})
-
-        used = np.flatnonzero(codes.isin(self.expected_codes))
+        used = np.flatnonzero(codes.notna())
         if not len(used):
-            raise LabelError(f"No feature of {path} has both a geometry and a class to use.")
+            raise LabelError(
+                f"No feature of {path} has both a geometry and a {self._LABEL} to use."
+            )
         self.design = _design(frame[carried], used, path) if carried else None
         crs = CRS.from_wkt(frame.crs.to_wkt()) if frame.crs else None
         placed, self._notes = place(geometries[used], crs, grid, path)
@@ -64,16 +63,35 @@ class VectorLabels:
         if self._shapes.outside == len(used):
             raise no_overlap(path, tuple(frame.total_bounds), crs, grid)
         self._counts = {
-            "features skipped for an empty label": unlabelled,
+            "features skipped for an empty label": is_empty.sum(),
             "features skipped for missing coordinates or an empty geometry": (~drawn).sum(),
             "invalid geometries repaired": broken.sum(),
             "features outside the raster": self._shapes.outside,
             "polygons that cover no pixel's centre, each used for one pixel": self._shapes.tiny,
         }
-        classes = legend.of_codes(self.expected_codes).classes
+        classes = self.legend.of_codes(self.expected_codes).classes
         if [c.code for c in classes if not c.is_named] == [0] and len(classes) > 2:
             self._notes.append(f"{path}: only class 0 has no name. If it is no class: --ignore 0.")
         self.conflicts: dict[Window, int] = {}
+
+    def _read_column(
+        self,
+        table: pd.DataFrame,
+        field: str | None,
+        ignore: Sequence[str],
+        field_is_hint: bool,
+        listed: Legend | None,
+        is_reference: bool,
+    ) -> tuple[pd.Series, pd.Series]:
+        """The codes of the rows to use, and which rows have no label. It sets the legend."""
+        self.field = choose_field(table, field, field_is_hint, self.path)
+        codes, legend = read_classes(table, self.field, self.path, is_reference)
+        is_empty = codes.isna()
+        if listed:
+            codes, legend, ignore = _restyle(codes, legend, listed, ignore, self.path)
+        self.legend, ignored = legend, legend.find_all(ignore)
+        self.expected_codes = sorted({int(code) for code in codes.dropna().unique()} - {*ignored})
+        return codes[codes.isin(self.expected_codes)], is_empty
 
     def windows(self, shape: tuple[int, int]) -> list[Window]:
         return self._shapes.touched(self._grid.windows(shape))
@@ -86,7 +104,7 @@ class VectorLabels:
         return np.asarray(self._shapes.feature[group])
 
     def notes(self) -> list[str]:
-        overlap = {"pixels left out because classes overlap": sum(self.conflicts.values())}
+        overlap = {f"pixels left out because {self._LABELS} overlap": sum(self.conflicts.values())}
         counts = (self._counts | overlap).items()
         return self._notes + [f"{self.path}: {what}: {count:,}." for what, count in counts if count]
 

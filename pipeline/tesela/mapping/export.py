@@ -46,9 +46,9 @@ def write_samples(samples: "Samples", grid: Grid, path: Path) -> None:
     import pandas as pd
 
     marks = samples.marks
+    classes = {"class": marks.code, "class_name": np.array(samples.legend.names)[samples.classes]}
     about = {
-        "class": marks.code,
-        "class_name": np.array(samples.legend.names)[samples.classes],
+        **({"value": marks.values} if samples.is_quantity else classes),
         **({} if samples.from_raster else {"polygon": marks.group}),
         "row": marks.row,
         "column": marks.column,

@@ -44,15 +44,17 @@ def write_map(
     budget: Budget,
     title: str,
 ) -> MapSummary:
-    """`outputs` has a path for each layer of a tile. They are put in place in that order.
+    """`outputs` has a path for each layer of a tile. They are put in place in that order, and the
+    last is the map.
 
     If it is stopped, the same call carries on from there.
     """
     grid, legend, scene = classify.grid, classify.source.legend, classify.source.scene
+    *_, last = outputs
     cogs = {
         layer: Cog(grid, legend=legend, origin=origin)
         if layer == "codes"
-        else Cog(grid, LAYERS[layer].bands or legend.names)
+        else Cog(grid, LAYERS[layer].bands or legend.names, origin=origin if layer == last else {})
         for layer in outputs
     }
     work = _Compressed(classify, {layer: cog.pyramid for layer, cog in cogs.items()})
@@ -92,7 +94,7 @@ def write_map(
         log.warning("No pixel is valid in every band, so the map is empty.")
     nodata = grid.height * grid.width - sum(pixels)
     outside = outside if APPLICABILITY in outputs else None
-    return MapSummary(outputs["codes"], legend, tuple(pixels), nodata, outside=outside)
+    return MapSummary(outputs[last], legend, tuple(pixels), nodata, outside=outside)
 
 
 def _fill_in(empty: set[Window], classify: FinishedTiles) -> int:

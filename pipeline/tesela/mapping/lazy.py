@@ -13,7 +13,7 @@ from rasterio.windows import Window
 
 from tesela.budget import Budget
 from tesela.cluster.packing import Portable, gdal_options
-from tesela.layers import LAYERS
+from tesela.layers import LAYERS, VALUES
 from tesela.mapping.finishing import FinishedTiles
 
 
@@ -28,11 +28,14 @@ def lazy_map(classify: FinishedTiles, budget: Budget) -> xr.DataArray:
     def chunk(work: Portable, block_info: dict[None, dict[str, Any]]) -> np.ndarray:
         (top, bottom), (left, right) = block_info[None]["array-location"][-2:]
         window = Window(left + frame.col_off, top + frame.row_off, right - left, bottom - top)
-        return work.perform(window).layers[layer]
+        values = work.perform(window).layers[layer]
+        return values.reshape(block_info[None]["chunk-shape"])
 
     if classify.extras:
         name, dims, dtype = classify.extras[0], ["y", "x"], np.dtype(np.float32)
-        if not (bands := LAYERS[name].bands):
+        if name == VALUES and len(legend) == 1:
+            name = legend.names[0]
+        elif not (bands := LAYERS[name].bands):
             name, dims, chunks = "probability", ["class", *dims], ((len(legend),), *chunks)
             coords |= {"class": legend.codes, "name": ("class", legend.names)}
         elif len(bands) > 1:

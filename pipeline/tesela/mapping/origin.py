@@ -17,6 +17,7 @@ from tesela.model.checks import require
 from tesela.model.decision import Decision
 from tesela.model.history import Footprint, Provenance, TrainingGrid
 from tesela.model.model import Model
+from tesela.scene.classmap import LEGEND_TAG
 from tesela.scene.grid import Grid
 from tesela.scene.locating import locate_if_possible, pixels_at
 from tesela.scene.rasters import open_raster
@@ -79,6 +80,13 @@ def read_origin(path: str) -> Origin | None:
         return Origin(record.classes, record.provenance, footprints, record.decision)
     except (KeyError, ValueError, zlib.error):
         raise ImageError(f"The {DOMAIN} metadata of {path} are damaged.") from None
+
+
+def quantity_of(path: str) -> str | None:
+    """What a map of Tesela's measures, if it is a regression's."""
+    with open_raster(path) as dataset:
+        origin = None if LEGEND_TAG in dataset.tags() else read_origin(path)
+    return origin.classes[0] if origin and len(origin.classes) == 1 else None
 
 
 def trained_pixels(origin: Origin | None, grid: Grid) -> np.ndarray:

@@ -13,6 +13,7 @@ from tesela.model.decision import Decision
 from tesela.model.history import Footprint, Provenance
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
+from tesela.model.value_trees import ValueTrees
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,17 @@ class ModelBand:
 @dataclass(frozen=True, eq=False)
 class Model:
     bands: tuple[ModelBand, ...]
-    legend: Legend
-    estimator: Trees | Quadratic
+    legend: Legend  # of a regression, one entry that names the quantity
+    estimator: Trees | ValueTrees | Quadratic
     provenance: Provenance
     footprints: tuple[Footprint, ...] = ()  # one for each scene
     recipe: Recipe | None = None  # without one, the features are the bands
     applicability: Applicability | None = None
     decision: Decision = field(default_factory=Decision)
+
+    @property
+    def is_regression(self) -> bool:
+        return isinstance(self.estimator, ValueTrees)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -54,7 +59,8 @@ class Model:
 
     def __post_init__(self) -> None:
         codes = [entry.code for entry in self.legend.classes]
-        require(2 <= len(codes) <= limits.CLASSES, f"it has {len(codes):,} classes")
+        fewest = 1 if self.is_regression else 2
+        require(fewest <= len(codes) <= limits.CLASSES, f"it has {len(codes):,} classes")
         require(1 <= len(self.bands) <= limits.FEATURES, f"it has {len(self.bands):,} bands")
         require(codes == sorted(set(codes)), "its class codes repeat or are out of order")
         require(codes[0] >= LOWEST_CODE and codes[-1] <= HIGHEST_CODE, "a class code is too large")
@@ -67,6 +73,7 @@ class Model:
             require(self.recipe is not None and len(dates) <= limits.FEATURES, "a series is wrong")
             require(not any(date.tzinfo for date in dates), "a date has a time zone")
         self.decision.check(len(codes))
+        require(not self.is_regression or self.decision == Decision(), "a value needs no decision")
         if area := self.applicability:
             require(area.columns[-1] < len(self.features), "its applicability has other features")
         if self.recipe:

@@ -55,7 +55,7 @@ class Spectra:
         values = np.array(signatures.quartiles).reshape(-1, len(bands), 3)[shown][:, kept]
         if not (values.size and np.isfinite(values).all()):
             return None
-        levels = _levels(values.min(), values.max())
+        levels = round_levels(values.min(), values.max())
         x, heights = (kept + 0.5) / len(bands), (values - levels[0]) / np.ptp(levels)
         if len(bands) == 1:  # a line needs two ends
             x, heights = np.array([0.3, 0.7]), heights.repeat(2, axis=1)
@@ -97,9 +97,9 @@ def _spread(length: int, most: int) -> np.ndarray:
     return np.arange(0, length, -(-length // most))
 
 
-def _levels(low: float, high: float) -> np.ndarray:
+def round_levels(low: float, high: float, most: int = 4) -> np.ndarray:
     """A few round values that enclose a range."""
     high = high if high > low else low + (abs(low) or 1)
-    choices = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10((high - low) / 4))
-    step = choices[np.searchsorted(choices, (high - low) / 4)]
+    choices = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10((high - low) / most))
+    step = choices[np.searchsorted(choices, (high - low) / most)]
     return np.arange(np.floor(low / step), np.ceil(high / step) + 1) * step

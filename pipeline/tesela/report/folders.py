@@ -8,6 +8,7 @@ from tesela.assessment import pairmaps
 from tesela.assessment.comparison import Comparison, Transitions
 from tesela.assessment.matching import Matching
 from tesela.assessment.pairing import Pairing
+from tesela.assessment.quantities import ValuePairing
 from tesela.assessment.results import Assessment
 from tesela.budget import Budget
 from tesela.outputs import staged
@@ -28,6 +29,14 @@ def write_evaluation(
         tables.write_json(found.to_dict(), drafts["metrics.json"])
         pairmaps.write_agreement(pairing, drafts["agreement.tif"], budget)
         write_report(Findings.of(found, pairing, image, budget), drafts["report.html"])
+
+
+def write_value_evaluation(pairing: ValuePairing, image: Scene | None, settings: Settings) -> None:
+    from tesela.report.quantities import write_value_report
+
+    with _folder(settings, "evaluate", {}) as drafts:
+        tables.write_json(pairing.assessment.to_dict(), drafts["metrics.json"])
+        write_value_report(pairing, image, Budget.of(settings), drafts["report.html"])
 
 
 def write_comparison(found: Comparison, settings: Settings) -> None:

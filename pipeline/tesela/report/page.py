@@ -29,7 +29,7 @@ def write_report(findings: Findings, path: Path) -> None:
     found, signatures = findings.assessment, findings.signatures
     charted, listed = featured(found, _CHARTED), featured(found, _LISTED)
     pictures, matrix = Pictures.of(findings, charted), Matrix.of(found, charted)
-    page = _templates().get_template("page.html")
+    page = templates().get_template("page.html")
     html = page.render(
         findings=findings,
         found=found,
@@ -46,8 +46,8 @@ def write_report(findings: Findings, path: Path) -> None:
     path.write_text(html, encoding="utf-8", errors="replace")
 
 
-def _templates() -> Environment:
-    templates = Environment(
+def templates() -> Environment:
+    found = Environment(
         loader=PackageLoader("tesela.report"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -55,5 +55,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     filters = (amount, called, colour, figure, file_name, line, names, percent, short, span, steps)
-    templates.filters |= {function.__name__: function for function in filters}
-    return templates
+    found.filters |= {function.__name__: function for function in filters}
+    return found

@@ -9,6 +9,7 @@ import numpy as np
 from affine import Affine
 from rasterio.io import MemoryFile
 
+from tesela.budget import Budget
 from tesela.features import compute_features
 from tesela.palette import to_rgb
 from tesela.report.canvas import canvas_of, stored_values
@@ -16,6 +17,7 @@ from tesela.report.composite import composite_of
 from tesela.report.findings import Findings
 from tesela.report.wording import GREY, colour
 from tesela.scene.grid import Grid
+from tesela.scene.scene import Scene
 
 _WHITE = (255, 255, 255)
 _PALETTE = 256
@@ -41,10 +43,10 @@ class Pictures:
         pale = np.append(135 + colours[:-1].mean(axis=1) * 0.45, 255)
         return cls(
             canvas,
-            _png(index, colours),
+            png(index, colours),
             _encoded(_shrunk(pale[index])[None], "JPEG", quality=70),
             {k: _alone(index, k) for k in chosen},
-            *_image(findings, canvas),
+            *image_picture(findings.image, canvas, findings.budget),
         )
 
 
@@ -62,14 +64,14 @@ def _class_indices(findings: Findings, canvas: Grid) -> np.ndarray:
 def _alone(index: np.ndarray, k: int) -> str:
     greys = np.linspace(232, 20, _SHRINK**2 + 1).repeat(3).reshape(-1, 3)
     shade = np.rint(_shrunk(index == k) * _SHRINK**2).astype(int)
-    return _png(np.where(_shrunk(index != -1) > 0, shade, -1), np.vstack([greys, _WHITE]))
+    return png(np.where(_shrunk(index != -1) > 0, shade, -1), np.vstack([greys, _WHITE]))
 
 
-def _image(findings: Findings, canvas: Grid) -> tuple[str | None, str]:
-    if not (scene := findings.image):
+def image_picture(scene: Scene | None, canvas: Grid, budget: Budget) -> tuple[str | None, str]:
+    if not scene:
         return None, ""
     bands, caption = composite_of(scene.bands)
-    raw = stored_values(scene, bands, canvas, np.indices(canvas.shape), findings.budget, True)
+    raw = stored_values(scene, bands, canvas, np.indices(canvas.shape), budget, True)
     values = compute_features(list(raw), [scene.scaling[i] for i in bands])
     valid = np.isfinite(values).all(axis=0)
     if not valid.any():
@@ -85,7 +87,7 @@ def _shrunk(values: np.ndarray) -> np.ndarray:
     return sum(parts, np.zeros(())) / _SHRINK**2
 
 
-def _png(index: np.ndarray, colours: np.ndarray) -> str:
+def png(index: np.ndarray, colours: np.ndarray) -> str:
     """With a palette, which keeps it small. Too many colours are rounded to the web's 216."""
     if len(colours) > _PALETTE:
         colours = np.rint(colours / 51) * 51

@@ -1,5 +1,6 @@
 """Figures, names and paths as the report writes them."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -35,6 +36,16 @@ def amount(value: Figure) -> str:
     if value is None:
         return "n/a"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+
+
+def measure(value: Figure, within: float = 0) -> str:
+    """A quantity in any units: four significant digits, of itself or of what it varies `within`."""
+    if value is None:
+        return "n/a"
+    further = int(math.log10(max(abs(value) / within, 1))) if within else 0
+    return (
+        f"{value:,.0f}" if 1000 <= (within or abs(value)) < 1e12 else f"{value:z,.{4 + further}g}"
+    )
 
 
 def short(name: str, longest: int = _LONGEST_NAME) -> str:

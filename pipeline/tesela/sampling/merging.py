@@ -13,7 +13,8 @@ from tesela.sampling.samples import Samples
 
 def merge_samples(first: Samples, second: Samples, cap: int, seed: int) -> Samples:
     """Bands are kept only where both scenes have as many dates, and are otherwise NaN."""
-    legend, places = _one_legend(first.legend, second.legend)
+    other = first if first.is_quantity else second  # a quantity goes by its first name
+    legend, places = _one_legend(first.legend, other.legend)
     codes, labelled = legend.codes.astype(np.int32), np.zeros(len(legend), np.int64)
     parts, offset = [], 0
     for samples, place in zip((first, second), places, strict=True):
@@ -21,7 +22,7 @@ def merge_samples(first: Samples, second: Samples, cap: int, seed: int) -> Sampl
         group = np.unique(samples.marks.group, return_inverse=True)[1] + offset
         parts.append(samples.marks._replace(code=codes[place][samples.classes], group=group))
         offset = group.max() + 1
-    marks = Marks(*map(np.concatenate, zip(*parts, strict=True)))
+    marks = Marks.joined(parts)
     kept = np.sort(choose(marks, cap, seed))
     shape = len(second.bands), first.bands.shape[1]
     bands = second.bands if second.bands.shape == shape else np.full(shape, np.nan, np.float32)
@@ -29,7 +30,7 @@ def merge_samples(first: Samples, second: Samples, cap: int, seed: int) -> Sampl
         first,
         features=np.concatenate([first.features, second.features])[kept],
         bands=np.concatenate([first.bands, bands])[kept],
-        marks=Marks(*(column[kept] for column in marks)),
+        marks=marks.take(kept),
         legend=legend,
         labelled=tuple(labelled.tolist()),
         from_raster=first.from_raster or second.from_raster,

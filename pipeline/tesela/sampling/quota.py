@@ -10,10 +10,12 @@ from tesela.labels.marks import Marks
 
 
 def choose(marks: Marks, cap: int, seed: int) -> np.ndarray:
-    """The indices of at most `cap` marks."""
+    """The indices of at most `cap` marks. Of a quantity, any pixel is as likely as another."""
     if len(marks.code) <= cap:
         return np.arange(len(marks.code))
     luck = _scramble(_scramble(marks.row, seed) + marks.column.astype(np.uint32), seed)
+    if marks.value is not None:
+        return np.lexsort((marks.group, luck))[:cap]
     order = np.argsort(_scramble(marks.group, seed).astype(np.uint64) << np.uint64(32) | luck)
     group = marks.group[order]
     starts = np.flatnonzero(np.append(True, group[1:] != group[:-1]))

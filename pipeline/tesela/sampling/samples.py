@@ -15,6 +15,7 @@ from tesela.features.recipe import Recipe
 from tesela.features.scattered import features_at
 from tesela.features.stack import Stack
 from tesela.labels.marks import Labels, Marks, around
+from tesela.labels.quantity import measures_quantity, on_fill
 from tesela.labels.raster import RasterLabels
 from tesela.legend import Legend, require_few_classes
 from tesela.sampling.quota import choose
@@ -43,6 +44,11 @@ class Samples:
     scene: np.ndarray  # each sample's index into those; its mark is on that grid
 
     @property
+    def is_quantity(self) -> bool:
+        """If so, the marks have values, and the legend's one entry names them."""
+        return self.marks.value is not None
+
+    @property
     def classes(self) -> np.ndarray:
         """Each sample's class, as an index into the legend."""
         return np.searchsorted(self.legend.codes, self.marks.code)
@@ -69,7 +75,11 @@ def extract_samples(
     pool = _gather(Stack(scene, recipe), labels, cap, seed, budget, "Sampling")
     notes = labels.notes() + _describe_losses(pool, scene, labels)
     legend = labels.legend.of_codes(pool.valid)
-    if len(legend) < (1 if is_part else 2):
+    is_quantity = measures_quantity(labels)
+    if is_quantity and not legend.classes:
+        cause = f"Nothing in {labels.path} lies on a valid pixel of the image."
+        raise LabelError(" ".join([cause, *notes]))
+    if len(legend) < (1 if is_part or is_quantity else 2):
         found = f"only {legend.classes[0]}" if legend.classes else "no class"
         cause = (
             f"{labels.path} has valid pixels of {found} on the image. Training needs two classes."
@@ -77,9 +87,12 @@ def extract_samples(
         raise LabelError(" ".join([cause, *notes]))
     if cap < len(legend):
         raise LabelError(f"--max-samples is {cap}, fewer than the {len(legend)} classes. Raise it.")
+    samples = pool.samples()
+    if is_quantity:
+        notes += on_fill([samples.marks.values.min(), samples.marks.values.max()], labels.path)
     for note in notes:
         log.warning(note)
-    return pool.samples()
+    return samples
 
 
 def values_under(scene: Scene, labels: Labels, cap: int, budget: Budget) -> Samples:
@@ -126,7 +139,7 @@ def _sample_tile(
     patch = stacks[0].read(window)
     pixels, valid = patch.pixels, patch.valid[index]
     kept = np.flatnonzero(valid)
-    kept = kept[choose(_take(marks, kept), cap, seed)]
+    kept = kept[choose(marks.take(kept), cap, seed)]
     table = np.hstack([features_at(s, patch, index[0][kept], index[1][kept]) for s in stacks])
 
     masks = dict(enumerate(pixels.band_valid)) | {
@@ -138,7 +151,7 @@ def _sample_tile(
         for band, mask in masks.items()
         if mask is not None
     }
-    return _Catch(table, _take(marks, kept), _count(marks.code[valid]), lost), conflicts
+    return _Catch(table, marks.take(kept), _count(marks.code[valid]), lost), conflicts
 
 
 class _Pool:
@@ -177,7 +190,7 @@ class _Pool:
         bands = table[:, -len(stack.scene.bands) :]
         return Samples(
             features,
-            _take(marks, order),
+            marks.take(order),
             legend,
             labelled,
             is_raster,
@@ -190,13 +203,9 @@ class _Pool:
 
     def merged(self) -> tuple[np.ndarray, Marks]:
         features, marks = zip(*self._parts, strict=True)
-        together = Marks(*map(np.concatenate, zip(*marks, strict=True)))
+        together = Marks.joined(marks)
         kept = choose(together, self._cap, self._seed)
-        return np.concatenate(features)[kept], _take(together, kept)
-
-
-def _take(marks: Marks, index: np.ndarray) -> Marks:
-    return Marks(*(column[index] for column in marks))
+        return np.concatenate(features)[kept], together.take(kept)
 
 
 def _count(codes: np.ndarray) -> dict[int, int]:

@@ -14,6 +14,7 @@ from tesela.settings.features import FeatureSettings
 from tesela.settings.image import ImageSettings
 from tesela.settings.kinds import Trait
 from tesela.settings.labels import LabelSettings
+from tesela.settings.regression import refuse_what_needs_classes
 from tesela.settings.running import MapSettings, RunSettings
 from tesela.settings.smoothing import SmoothingSettings
 from tesela.settings.training import TrainingSettings
@@ -111,6 +112,8 @@ class Settings(
             raise ValueError("--cv is 1, but it takes 2 folds to hold one out. 0 skips it.")
         if self.strata and self.design == "simple":
             raise ValueError("A simple random sample has no --strata.")
+        if self.is_regression:
+            refuse_what_needs_classes(self)
         self._check_parameters()
         return self
 
@@ -151,7 +154,8 @@ class Settings(
     def outputs(self, step: str) -> list[Path]:
         """The files that a step writes."""
         if step in _RESULTS:
-            return [self.report / name for name in _RESULTS[step]] if self.report else []
+            names = _RESULTS[step][:2] if self.is_regression else _RESULTS[step]  # no tables
+            return [self.report / name for name in names] if self.report else []
         return [path for key in _WRITES[step] if (path := getattr(self, key))]
 
     def inputs(self, step: str) -> list[str | Path]:

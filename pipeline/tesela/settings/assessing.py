@@ -19,7 +19,7 @@ class ReferenceSettings(Strict):
     reference_field: str | None = Field(default=None, description="The reference's class column.")
     reference_layer: str | None = Field(default=None, description="Its layer, sheet or KML folder.")
     reference_crs: str | None = Field(default=None, description="The reference's true CRS.")
-    map_nodata: int | None = Field(
+    map_nodata: int | float | None = Field(
         default=None, description="A value of the map that means no data."
     )
     crosswalk: Crosswalk = Field(default={}, description="Translate a class of the map: 41=Forest")

@@ -60,6 +60,9 @@ class TrainingSettings(Strict):
         max_length=limits.SCENES,
         description="Scenes to train on, each with its `image`, `labels` and the like.",
     )
+    task: Annotated[Literal["classification", "regression"], Lower] = Field(
+        "classification", description="classification, or regression for a quantity's values."
+    )
     algorithm: Annotated[Literal["auto", *ALGORITHMS], Lower] = Field(  # type: ignore[valid-type]
         "rf", description=f"{', '.join(ALGORITHMS)}, or auto to choose by trying."
     )
@@ -109,6 +112,14 @@ class TrainingSettings(Strict):
     model: File = Field(default=None, description="The model file.")
 
     @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
+
+    @property
+    def aim(self) -> str:
+        return "r2" if self.is_regression else self.metric
+
+    @property
     def searches(self) -> bool:
         return bool(self.algorithm == "auto" or self.search or self.space)
 
@@ -116,4 +127,4 @@ class TrainingSettings(Strict):
     def remedy(self) -> str:
         """For imbalance. Thresholds need folds, and would undo priors that the user set."""
         is_tuned = (self.cv or self.searches) and "priors" not in map(tidy_key, self.set)
-        return self.imbalance or ("thresholds" if is_tuned else "none")
+        return self.imbalance or ("thresholds" if is_tuned and not self.is_regression else "none")

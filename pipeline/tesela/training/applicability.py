@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tesela.labels.marks import Marks
 from tesela.model.applicability import MOST_FEATURES, MOST_SAMPLES, Applicability, Space, varies
 from tesela.sampling.quota import choose
 from tesela.sampling.samples import Samples
@@ -78,7 +77,7 @@ def _own_splits(samples: Samples, kept: np.ndarray, seed: int) -> Splits:
     from tesela.training.folds import SpatialFolds
     from tesela.training.places import on_one_plane
 
-    marks = Marks(*(column[kept] for column in on_one_plane(samples)))
+    marks = on_one_plane(samples).take(kept)
     spacing = np.sqrt(samples.labelled / np.bincount(samples.classes[kept]))
     folds = SpatialFolds.of(marks, spacing if samples.from_raster else None, _FOLDS, seed)
     return folds.splits(2 * samples.recipe.radius)

@@ -22,7 +22,7 @@ def fit_xgboost(task: Task, parameters: "XGBoost") -> Fit:
 
     def matrix(part: Task, like: Any = None) -> Any:
         binning = {"max_bin": parameters.bins, "ref": like, "nthread": task.workers}
-        return xgboost.QuantileDMatrix(part.features, part.classes, weight=part.weights, **binning)
+        return xgboost.QuantileDMatrix(part.features, part.target, weight=part.weights, **binning)
 
     def best_rounds(train: Task, test: Task) -> int:
         seen = matrix(train)
@@ -46,8 +46,9 @@ def fit_xgboost(task: Task, parameters: "XGBoost") -> Fit:
 
 def _options(task: Task, parameters: "XGBoost") -> dict[str, object]:
     many = {"objective": "multi:softprob", "num_class": task.n_classes}
+    one = {"objective": "reg:squarederror" if task.is_regression else "binary:logistic"}
     return {
-        **(many if task.n_classes > 2 else {"objective": "binary:logistic"}),
+        **(many if task.n_classes > 2 else one),
         "device": f"cuda:{task.device.index}" if isinstance(task.device, Gpu) else "cpu",
         "tree_method": "hist",
         "max_bin": parameters.bins,

@@ -6,25 +6,26 @@ import numpy as np
 
 from tesela.model.trees import Trees
 from tesela.training.assembly import PlainTree, assemble, at_most
+from tesela.training.value_assembly import assemble_values
 
 _LESS_THAN = 2  # Treelite's code for `<`
 
 
 def from_sklearn(forest: Any) -> Trees:
-    """Convert a scikit-learn classification tree, or a forest of them."""
+    """Convert a scikit-learn tree, or a forest of them."""
     trees = [
         _sklearn_tree(each, _leaves(each)) for each in getattr(forest, "estimators_", [forest])
     ]
-    return assemble(trees, forest.n_features_in_, np.zeros(forest.n_classes_), averaged=True)
+    return _joined(trees, forest.n_features_in_, np.zeros(_scores(forest)), averaged=True)
 
 
 def from_bagging(bag: Any) -> Trees:
     """Each of its trees knows only the features and classes that it drew."""
     trees = []
     for tree, features in zip(bag.estimators_, bag.estimators_features_, strict=True):
-        leaves = _leaves(tree) @ np.eye(bag.n_classes_)[tree.classes_]
+        leaves = _leaves(tree) @ np.eye(_scores(bag))[getattr(tree, "classes_", [0])]
         trees.append(_sklearn_tree(tree, leaves, features=features))
-    return assemble(trees, bag.n_features_in_, np.zeros(bag.n_classes_), averaged=True)
+    return _joined(trees, bag.n_features_in_, np.zeros(_scores(bag)), averaged=True)
 
 
 def from_adaboost(boosted: Any) -> Trees:
@@ -45,29 +46,29 @@ def voting_trees(boosted: Any, votes: np.ndarray) -> list[PlainTree]:
 def from_gradient_boosting(boosted: Any) -> Trees:
     scale = 2 if boosted.loss == "exponential" else 1  # which fits half the log-odds
     start = boosted._raw_predict_init(np.zeros((1, boosted.n_features_in_)))
-    base, first = _margins(start[0] * scale)
+    base, first = _margins(start[0] * scale, _scores(boosted))
     trees = [
         _sklearn_tree(tree, _leaves(tree) * boosted.learning_rate * scale, k)
         for each_round in boosted.estimators_
         for k, tree in enumerate(each_round, first)
     ]
-    return assemble(trees, boosted.n_features_in_, base, averaged=False)
+    return _joined(trees, boosted.n_features_in_, base, averaged=False)
 
 
 def from_histogram_boosting(boosted: Any) -> Trees:
-    base, first = _margins(boosted._baseline_prediction[0])
+    base, first = _margins(boosted._baseline_prediction[0], _scores(boosted))
     trees = [
         _histogram_tree(tree.nodes, k)
         for each_round in boosted._predictors
         for k, tree in enumerate(each_round, first)
     ]
-    return assemble(trees, boosted.n_features_in_, base, averaged=False)
+    return _joined(trees, boosted.n_features_in_, base, averaged=False)
 
 
 def from_treelite(model: Any, n_classes: int) -> Trees:
-    """Convert a forest of probabilities, or an ensemble of margins."""
+    """Convert a forest of probabilities, or an ensemble of margins. One class is a quantity."""
     header = model.get_header_accessor().get_field
-    base, first = _margins(np.array(header("base_scores"), np.float64))
+    base, first = _margins(np.array(header("base_scores"), np.float64), n_classes)
     tree_class = np.array(header("class_id")) + first
     is_mean = bool(header("average_tree_output")[0])
     has_margins = header("postprocessor") in ("sigmoid", "softmax")
@@ -78,12 +79,21 @@ def from_treelite(model: Any, n_classes: int) -> Trees:
         _treelite_tree(model.get_tree_accessor(i).get_field, k, scale)
         for i, k in enumerate(tree_class)
     ]
-    return assemble(trees, model.num_feature, base, averaged=is_mean and not has_margins)
+    return _joined(trees, model.num_feature, base, averaged=is_mean and not has_margins)
 
 
-def _margins(base: np.ndarray) -> tuple[np.ndarray, int]:
+def _scores(fitted: Any) -> int:
+    """A regressor has one."""
+    return len(getattr(fitted, "classes_", [0]))
+
+
+def _joined(trees: list[PlainTree], n_features: int, base: np.ndarray, averaged: bool) -> Trees:
+    return (assemble_values if len(base) == 1 else assemble)(trees, n_features, base, averaged)
+
+
+def _margins(base: np.ndarray, scores: int) -> tuple[np.ndarray, int]:
     """Every class's base, and the first class with trees: softmax(0, x) is the sigmoid of x."""
-    return (np.append(0.0, base), 1) if len(base) == 1 else (base, 0)
+    return (np.append(0.0, base), 1) if len(base) < scores else (base, 0)
 
 
 def _leaves(fitted: Any) -> np.ndarray:

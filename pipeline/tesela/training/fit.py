@@ -1,5 +1,6 @@
 """From samples to a model: search, fit, decide, validate, and record how."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -26,11 +27,15 @@ from tesela.training.thresholds import cross_fitted, fit_decision
 from tesela.training.trials import Method, Trials
 from tesela.training.validation import name_the_unscored, validation_of
 
+_COARSE = 0.001  # of a quantity's range, as one step of a float32
+
+log = logging.getLogger(__name__)
+
 
 def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, workers: int) -> Model:
     """`stacks` are the scenes that the samples came from."""
-    if len(samples.legend) < 2:
-        raise LabelError(f"The scenes have only {samples.legend.classes[0]}. Training needs two.")
+    _require_variety(samples)
+    of_classes = not samples.is_quantity
     legend = coloured(samples.legend.restyled(settings.names, settings.colours))
     found = search(stacks, samples, settings, workers) if settings.searches else None
     if found:
@@ -51,12 +56,13 @@ def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, wor
             guess = found.guess if found else None
             guess = cross_fitted(held, settings) if guess is None else guess
             validation = validation_of(guess, trials, method, decision, whole)
-            diagnosis = diagnose(trials, method, held, decision) if settings.diagnose else None
+        if settings.cv and settings.diagnose and of_classes:
+            diagnosis = diagnose(trials, method, held, decision)
 
     scene, fit = stacks[0].scene, final.fit
     provenance = Provenance(
         algorithm=settings.algorithm,
-        parameters=settings.parameters.model_dump(),
+        parameters=settings.parameters.model_dump(exclude=None if of_classes else {"criterion"}),
         imbalance=settings.remedy
         if decision.thresholds or settings.remedy not in TUNED
         else "none",
@@ -67,7 +73,9 @@ def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, wor
         labelled=samples.labelled,
         validation=validation,
         features=samples.recipe.names,
-        signatures=signatures_of(samples.bands, samples.classes, scene, legend),
+        signatures=signatures_of(samples.bands, samples.classes, scene, legend)
+        if of_classes
+        else None,
         findings=fit.findings,
         diagnosis=diagnosis,
         search=found.record if found else None,
@@ -80,6 +88,22 @@ def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, wor
     return Model(
         bands, legend, fit.estimator, provenance, footprints, samples.recipe, area, decision
     )
+
+
+def _require_variety(samples: Samples) -> None:
+    first, values = samples.legend.classes[0], samples.marks.value
+    if values is None:
+        if len(samples.legend) < 2:
+            raise LabelError(f"The scenes have only {first}. Training needs two.")
+    elif not np.ptp(values):
+        raise LabelError(
+            f"Every sample has {first} {values[0]:g}. A regression needs values that differ."
+        )
+    elif np.abs(values).max() * np.finfo(np.float32).eps > _COARSE * np.ptp(values):
+        log.warning(
+            f"A map holds 7 digits, and {first} varies by only {np.ptp(values):.3g} about "
+            f"{values.mean():.10g}. Subtract a constant from the labels to keep the detail."
+        )
 
 
 def _footprints(samples: Samples) -> Iterator[Footprint]:

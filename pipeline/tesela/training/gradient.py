@@ -17,7 +17,7 @@ def fit_gradient_boosting(task: Task, parameters: "GradientBoosting") -> Fit:
     def best_rounds(train: Task, test: Task) -> int:
         held_out = {
             "X_val": test.features,
-            "y_val": test.classes,
+            "y_val": test.target,
             "sample_weight_val": test.weights,
         }
         boosted = _boost(train, parameters, parameters.max_trees, **held_out)
@@ -29,13 +29,15 @@ def fit_gradient_boosting(task: Task, parameters: "GradientBoosting") -> Fit:
 
 
 def _boost(task: Task, parameters: "GradientBoosting", rounds: int, **held_out: Any) -> Any:
-    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
     from threadpoolctl import threadpool_limits
 
     if (is_empty := np.isnan(task.features).all(axis=0)).any():  # which cannot be binned
         task = replace(task, features=np.where(is_empty, 0, task.features))
-    boosted = HistGradientBoostingClassifier(
-        loss="log_loss" if parameters.subsample == 1 else _drawing_loss(task, parameters.subsample),
+    kind = HistGradientBoostingRegressor if task.is_regression else HistGradientBoostingClassifier
+    loss = "squared_error" if task.is_regression else "log_loss"
+    boosted = kind(
+        loss=loss if parameters.subsample == 1 else _drawing_loss(task, parameters.subsample),
         max_iter=rounds,
         learning_rate=parameters.learning_rate,
         max_depth=parameters.max_depth,
@@ -49,19 +51,22 @@ def _boost(task: Task, parameters: "GradientBoosting", rounds: int, **held_out: 
         random_state=task.seed,
     )
     with threadpool_limits(task.workers, "openmp"):
-        return boosted.fit(task.features, task.classes, task.weights, **held_out)
+        return boosted.fit(task.features, task.target, task.weights, **held_out)
 
 
 def _drawing_loss(task: Task, share: float) -> Any:
-    """The log loss, with the gradients of only a random share of the samples in each round.
+    """The usual loss, with the gradients of only a random share of the samples in each round.
 
     scikit-learn's booster has no subsampling of its own.
     """
-    from sklearn._loss import HalfBinomialLoss, HalfMultinomialLoss
+    from sklearn._loss import HalfBinomialLoss, HalfMultinomialLoss, HalfSquaredError
 
-    loss = (
-        HalfMultinomialLoss(n_classes=task.n_classes) if task.n_classes > 2 else HalfBinomialLoss()
-    )
+    if task.is_regression:
+        loss = HalfSquaredError(task.sample_weights)  # with weights, its Hessians may vary
+    elif task.n_classes > 2:
+        loss = HalfMultinomialLoss(n_classes=task.n_classes)
+    else:
+        loss = HalfBinomialLoss()
     of_all, random = loss.gradient_hessian, np.random.default_rng(task.seed)
 
     def of_some(sample_weight: np.ndarray | None, **others: Any) -> Any:

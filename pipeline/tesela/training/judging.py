@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tesela.assessment.metrics import class_figures, overall_figures
+from tesela.assessment.metrics import class_figures, divide, overall_figures
 from tesela.training.partition import Partition
 
 _DRAWS = 200
@@ -32,6 +32,7 @@ class Judge:
         self.scored = partition.scored & (sizes > 0)
         self.shares = labelled / labelled.sum()
         self.weights = (self.shares * self.scored / sizes.clip(1))[self.truth]
+        self._values = partition.samples.marks.take(rows).value
         self._metric = partition.settings.metric.replace("-", "_")
         groups, self._group = np.unique(partition.folds.group[rows], return_inverse=True)
         random = np.random.default_rng(partition.settings.seed)
@@ -39,6 +40,8 @@ class Judge:
         self._luck = np.vstack([np.ones(len(groups)), luck])
 
     def __call__(self, guess: np.ndarray) -> Score:
+        if self._values is not None:
+            return self._explained(guess, self._values)
         cells = self._luck.shape[1], len(self.shares)
 
         def totals(classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -48,6 +51,15 @@ class Judge:
         right = totals(self.truth, self.weights * (guess == self.truth))
         margins = right, totals(self.truth, self.weights), totals(guess, self.weights)
         values = self.metric(np.stack(margins, axis=1))
+        return Score(float(values[0]), values[1:])
+
+    def _explained(self, predicted: np.ndarray, observed: np.ndarray) -> Score:
+        """R squared, down to -1. It ranks as the RMSE does, and has no units."""
+        missed, total = (
+            self._luck @ np.bincount(self._group, (observed - guess) ** 2)
+            for guess in (predicted, observed.mean())
+        )
+        values = np.nan_to_num(1 - divide(missed, total)).clip(-1)
         return Score(float(values[0]), values[1:])
 
     def metric(self, margins: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from tesela.training.boosting import fit_xgboost, require_cuda
 from tesela.training.forest import fit_forest, node_bytes
 from tesela.training.gradient import fit_gradient_boosting
 from tesela.training.logistic import fit_logistic
+from tesela.training.regression import fit_value_forest, in_plain_units
 from tesela.training.task import Fit, Task
 from tesela.training.tree import fit_tree
 
@@ -41,7 +42,13 @@ class _Learner(NamedTuple):
     averages: bool = False  # features, which makes little sense of codes
 
 
+def _fit_any_forest(task: Task, parameters: of.Forest) -> Fit:
+    return (fit_value_forest if task.is_regression else fit_forest)(task, parameters)
+
+
 def _require_cuml(task: Task) -> None:
+    if task.is_regression:
+        raise DeviceError("a forest for regression has no GPU learner.")
     if not find_spec("cuml"):
         raise DeviceError(f"cuML is not installed. {INSTALL_RAPIDS}")
     if not np.isfinite(task.features).all():
@@ -76,8 +83,8 @@ _CUPY = _OnGpu(  # it uploads a few features at a time
     lambda _: None, lambda task: 32 * len(task.classes), lambda task, _: task.features.size * 5e-8
 )
 _LEARNERS: dict[type[Parameters], _Learner] = {
-    of.Forest: _Learner(fit_forest, _CUML),
-    of.Bagging: _Learner(fit_forest, _CUML),
+    of.Forest: _Learner(_fit_any_forest, _CUML),
+    of.Bagging: _Learner(_fit_any_forest, _CUML),
     of.Tree: _Learner(fit_tree),
     of.AdaBoost: _Learner(fit_adaboost),
     of.GradientBoosting: _Learner(fit_gradient_boosting),
@@ -91,6 +98,12 @@ _LEARNERS: dict[type[Parameters], _Learner] = {
 
 def fit_estimator(task: Task, parameters: Parameters) -> Fit:
     """Any failure on a GPU is a DeviceError."""
+    if task.is_regression:
+        return in_plain_units(lambda plain: _fit(plain, parameters), task)
+    return _fit(task, parameters)
+
+
+def _fit(task: Task, parameters: Parameters) -> Fit:
     learner = _LEARNERS[type(parameters)]
     if learner.averages and task.categorical and task.final:
         log.warning("This algorithm takes a layer's codes for quantities. Trees suit codes better.")

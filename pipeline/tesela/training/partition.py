@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from tesela.labels.marks import Marks
 from tesela.sampling.quota import choose
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
@@ -14,6 +13,7 @@ from tesela.training.places import on_one_plane
 from tesela.training.task import Split
 
 _FOLDS = 5  # for what needs folds where no validation is asked for
+_QUARTILES = (0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,17 @@ class Partition:
         return self.samples.classes
 
     @cached_property
+    def strata(self) -> np.ndarray:
+        """What each fold gets a fair share of: the classes, or the quarters of a quantity."""
+        if (values := self.samples.marks.value) is None:
+            return self.classes
+        return np.searchsorted(np.quantile(values, _QUARTILES), values)
+
+    @property
+    def _fewest_classes(self) -> int:
+        return 1 if self.samples.is_quantity else 2
+
+    @cached_property
     def folds(self) -> SpatialFolds:
         """Of all the samples."""
         samples, settings = self.samples, self.settings
@@ -46,13 +57,13 @@ class Partition:
 
     @cached_property
     def splits(self) -> list[Split]:
-        """Those that train on two classes or more."""
+        """Those that train on enough classes."""
         splits = self.given or [
             (self.rows[train], self.rows[test]) for train, test in self.inner_splits(self.rows)
         ]
         if self.taught is not None:
             splits = [(train[self.taught[train]], test) for train, test in splits]
-        return [split for split in splits if len(np.unique(self.classes[split[0]])) > 1]
+        return [s for s in splits if len(np.unique(self.classes[s[0]])) >= self._fewest_classes]
 
     @cached_property
     def tested(self) -> np.ndarray:
@@ -69,7 +80,7 @@ class Partition:
 
     @property
     def is_usable(self) -> bool:
-        return bool(self.scored.sum() >= 2)
+        return bool(self.scored.sum() >= self._fewest_classes)
 
     @property
     def fold(self) -> np.ndarray:
@@ -93,11 +104,11 @@ class Partition:
     def inner_splits(self, rows: np.ndarray) -> list[Split]:
         """Spatial folds of some samples, as indices into `rows`."""
         count, seed = self.settings.cv or _FOLDS, self.settings.seed
-        return self.folds.among(rows, self.classes, count, seed).splits(self.buffer)
+        return self.folds.among(rows, self.strata, count, seed).splits(self.buffer)
 
     def some(self, rows: np.ndarray, most: int) -> np.ndarray:
         """At most so many of these rows. The largest classes give way."""
-        marks = Marks(*(column[rows] for column in self.samples.marks))
+        marks = self.samples.marks.take(rows)
         return np.sort(rows[choose(marks, max(most, len(self.samples.legend)), self.settings.seed)])
 
     def thinned(self, most: int) -> "Partition":
@@ -108,5 +119,5 @@ class Partition:
 
     def but(self, **changes: object) -> "Partition":
         changed = replace(self, **changes)  # type: ignore[arg-type]
-        vars(changed).update(classes=self.classes, folds=self.folds)
+        vars(changed).update(classes=self.classes, strata=self.strata, folds=self.folds)
         return changed

@@ -25,6 +25,15 @@ class Task:
     categorical: tuple[int, ...] = ()  # the features that hold codes
     final: bool = True  # False in validation, which skips what is only reported
     present: np.ndarray | None = None  # whether each class of the legend is here; by default all
+    values: np.ndarray | None = None  # of a regression, whose samples are all of one class
+
+    @property
+    def is_regression(self) -> bool:
+        return self.values is not None
+
+    @property
+    def target(self) -> np.ndarray:
+        return self.classes if self.values is None else self.values
 
     @property
     def sample_weights(self) -> np.ndarray:
@@ -32,9 +41,9 @@ class Task:
 
     def rows(self, rows: np.ndarray) -> "Task":
         """Some of the samples. Classes keep their numbers, so some may not occur."""
-        weights = None if self.weights is None else self.weights[rows]
+        weights, values = (None if x is None else x[rows] for x in (self.weights, self.values))
         part = replace(self, features=self.features[rows], classes=self.classes[rows])
-        return replace(part, weights=weights, splits=None, final=False)
+        return replace(part, weights=weights, values=values, splits=None, final=False)
 
     def usable_splits(self) -> list[Split]:
         """Those that train on two classes or more, each testing only the classes it trains on."""
@@ -42,7 +51,7 @@ class Task:
         for train, test in self.splits() if self.splits else ():
             seen = np.unique(self.classes[train])
             test = test[np.isin(self.classes[test], seen)]
-            if len(seen) > 1 and len(test):
+            if len(seen) >= min(self.n_classes, 2) and len(test):
                 usable.append((train, test))
         return usable
 

@@ -45,24 +45,26 @@ def _grow(task: Task, parameters: "Tree") -> tuple[Grown, dict[str, float]]:
         from tesela.training.quinlan import grow
 
         return grow(task, parameters)
-    from sklearn.tree import DecisionTreeClassifier
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    fitted = DecisionTreeClassifier(
-        criterion=parameters.criterion,
+    fitted = (DecisionTreeRegressor if task.is_regression else DecisionTreeClassifier)(
+        criterion="squared_error" if task.is_regression else parameters.criterion,
         max_depth=parameters.max_depth,
         min_samples_leaf=parameters.min_leaf,
         min_samples_split=parameters.min_split,
         random_state=task.seed,
-    ).fit(task.features, task.classes, task.weights)
+    ).fit(task.features, task.target, task.weights)
     tree = fitted.tree_
     shares = np.zeros((tree.node_count, task.n_classes))
-    shares[:, fitted.classes_] = tree.value[:, 0]
+    shares[:, getattr(fitted, "classes_", [0])] = tree.value[:, 0]
+    # In a regression it is a share of the variance, so that a leaf's cost has no units.
+    impurity = tree.impurity / (tree.impurity[0] or 1) if task.is_regression else tree.impurity
     return Grown(
         children=np.column_stack([tree.children_left, tree.children_right]),
         feature=tree.feature,
         threshold=at_most(tree.threshold),
         missing_left=tree.missing_go_to_left.astype(bool),
         shares=shares,
-        risk=tree.impurity * tree.weighted_n_node_samples / tree.weighted_n_node_samples[0],
+        risk=impurity * tree.weighted_n_node_samples / tree.weighted_n_node_samples[0],
         counted=np.ones(tree.node_count, bool),
     ), {}

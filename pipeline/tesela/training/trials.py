@@ -15,7 +15,9 @@ from tesela.devices import CPU, Device
 from tesela.engine import Engine
 from tesela.engine.deciding import corrected
 from tesela.engine.rows import predict_rows
+from tesela.engine.values import ValueEngine
 from tesela.errors import DeviceError
+from tesela.model.value_trees import ValueTrees
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
 from tesela.tiles import run_tiles
@@ -50,7 +52,9 @@ class Fitted:
         return Engine(self.fit.estimator)
 
     def chances(self, features: np.ndarray) -> np.ndarray:
-        """(classes of the legend, samples) from (samples, all features)."""
+        """(classes of the legend, samples) from (samples, all features). A quantity's values."""
+        if isinstance(trees := self.fit.estimator, ValueTrees):
+            return ValueEngine(trees).of_rows(features[:, self.columns])[None]
         found = predict_rows(self._engine, features[:, self.columns], probabilities=True)
         assert found.probabilities is not None
         whole = np.zeros((len(self.present), len(features)), np.float32)
@@ -95,6 +99,7 @@ class Trials:
             present=present,
             workers=self._workers // max(abreast, 1),
             final=not abreast,
+            values=self.samples.marks.values[rows] if self.samples.is_quantity else None,
         )
         shares = stands_for[seen] / stands_for[seen].max()
         is_corrected = settings.remedy in TUNED and np.ptp(shares)

@@ -4,12 +4,14 @@ import logging
 
 import numpy as np
 
+from tesela.assessment.residuals import misfit_of, summarise
 from tesela.assessment.scoring import score
 from tesela.assessment.tally import Tally
 from tesela.errors import some
 from tesela.legend import Legend
 from tesela.model.decision import Decision
 from tesela.model.history import Scores, Validation
+from tesela.model.misfit import Misfit
 from tesela.training.partition import Partition
 from tesela.training.thresholds import guesses
 from tesela.training.trials import Method, Trials
@@ -32,7 +34,7 @@ def name_the_unscored(whole: Partition, legend: Legend) -> None:
 def validation_of(
     guess: np.ndarray, trials: Trials, method: Method, decision: Decision, whole: Partition
 ) -> Validation:
-    """`guess` has the class of each tested sample. A random split is scored beside it."""
+    """`guess` has each class or value of the tested samples. A random split is scored beside it."""
     shuffled = _random_splits(whole)
     (held,) = trials.held_out([(method, shuffled)], "Splitting at random")
     folds = whole.folds
@@ -55,7 +57,9 @@ def _random_splits(whole: Partition) -> Partition:
     return whole.but(given=splits)
 
 
-def _scores(whole: Partition, rows: np.ndarray, guess: np.ndarray) -> Scores:
+def _scores(whole: Partition, rows: np.ndarray, guess: np.ndarray) -> Scores | Misfit:
+    if (values := whole.samples.marks.value) is not None:
+        return misfit_of(summarise(values[rows], guess, whole.folds.group[rows]))
     kept, legend = whole.scored[whole.classes[rows]], whole.samples.legend
     truth, group = whole.classes[rows][kept], whole.folds.group[rows][kept]
     ones, weight = np.ones_like(truth), whole.samples.stands_for[truth]
