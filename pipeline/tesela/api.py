@@ -13,6 +13,7 @@ from tesela.settings import Settings
 if TYPE_CHECKING:
     from tesela.assessment.comparison import Comparison, Transitions
     from tesela.assessment.drawing import Sample
+    from tesela.assessment.quantities import ValueAssessment
     from tesela.assessment.results import Assessment
     from tesela.assessment.suggesting import Suggestions
     from tesela.mapping.files import MapSummary
@@ -35,7 +36,7 @@ def from_estimator(
     names: Mapping[Any, str] | None = None,
     colours: Mapping[Any, str] | None = None,
 ) -> Classifier:
-    """Import a tree classifier of scikit-learn, XGBoost, LightGBM or cuML.
+    """Import a tree classifier or regressor of scikit-learn, XGBoost, LightGBM or cuML.
 
     `bands` names its columns in order, and `classes` replaces its labels in order.
     """
@@ -106,7 +107,9 @@ def smooth(map: File, smoothed: File, **settings: Any) -> "MapSummary":
     return tools.smooth(Settings.of(map=map, smoothed=smoothed, **settings))
 
 
-def evaluate(map: File, reference: File, image: Any = None, **settings: Any) -> "Assessment":
+def evaluate(
+    map: File, reference: File, image: Any = None, **settings: Any
+) -> "Assessment | ValueAssessment":
     """Compare a class map with a reference. With `report`, also write to that folder."""
     from tesela import workflow
     from tesela.scene.opening import as_scene

@@ -34,9 +34,13 @@ if TYPE_CHECKING:
 class Classifier(Model):
     """Get one from `tesela.train` or `tesela.load_model`."""
 
+    map_layer = "codes"
+
     @classmethod
     def of(cls, model: Model) -> "Classifier":
-        return cls(**vars(model))
+        from tesela.regressor import Regressor
+
+        return (Regressor if model.is_regression else cls)(**vars(model))
 
     @property
     def classes(self) -> np.ndarray:
@@ -164,6 +168,10 @@ class Classifier(Model):
         return tuple(map(by_code.get, self.legend.codes.tolist())) if by_code else ()
 
     def _predict(self, features: Any, probabilities: bool) -> Prediction:
+        rows = self._rows(features)
+        return predict_rows(self._engine(device_of(rows)), rows, probabilities=probabilities)
+
+    def _rows(self, features: Any) -> np.ndarray:
         if np.ma.isMA(features):
             features = np.ma.filled(features.astype(np.float32), np.nan)
         device = device_of(features)
@@ -173,4 +181,4 @@ class Classifier(Model):
             raise ImageError(
                 f"The model takes an array of shape (pixels, {width}), not {rows.shape}."
             )
-        return predict_rows(self._engine(device), rows, probabilities=probabilities)
+        return rows

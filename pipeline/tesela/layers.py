@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # the command line reads this table before it needs NumPy
     from numpy import ndarray
 
 PROBABILITIES, APPLICABILITY = "probabilities", "applicability"
+VALUES = PROBABILITIES  # the layer of linked scores, of which a regression has one: its map
 
 
 class Layer(NamedTuple):

@@ -27,9 +27,11 @@ app = typer.Typer(
 
 _IMAGE = tuple(ImageSettings.model_fields)[1:]
 _FEATURES = tuple(key for key in FeatureSettings.model_fields if key != "stack")
+_LABELS = (*LabelSettings.model_fields, "task")
 _SMOOTHING = tuple(SmoothingSettings.model_fields)
 _RUNNING = ("device", "tile_size", "workers", "memory", "scheduler", "overwrite")
 _LEARNING = (
+    "task",
     "algorithm",
     "set",
     *_FEATURES,
@@ -133,7 +135,7 @@ def smooth(settings: Settings) -> None:
     app,
     arguments=("map", "image"),
     output="report",
-    flags=(*_REFERENCE, "strata", "probabilities", *_MATCHING, "bands", *_RUNNING[1:]),
+    flags=("task", *_REFERENCE, "strata", "probabilities", *_MATCHING, "bands", *_RUNNING[1:]),
 )
 def evaluate(settings: Settings) -> None:
     """Assess a map against a reference. An image, if given, is shown in the report."""
@@ -212,7 +214,7 @@ def run(settings: Settings) -> None:
     app,
     arguments=("image",),
     output="stack",
-    flags=(*_FEATURES, *LabelSettings.model_fields, "max_samples", "seed", *_IMAGE, *_RUNNING[1:]),
+    flags=(*_FEATURES, *_LABELS, "max_samples", "seed", *_IMAGE, *_RUNNING[1:]),
 )
 def features(settings: Settings) -> None:
     """Write an image's features as a GeoTIFF, or its samples' as GeoParquet."""
@@ -226,7 +228,7 @@ def features(settings: Settings) -> None:
 @command(
     app,
     arguments=("image",),
-    flags=(*LabelSettings.model_fields, "model", "rules", *_IMAGE, "workers", "overwrite"),
+    flags=(*_LABELS, "model", "rules", *_IMAGE, "workers", "overwrite"),
 )
 def inspect(settings: Settings) -> None:
     """Show what Tesela sees in an image, labels or a model, and any trouble ahead."""
@@ -239,7 +241,7 @@ def inspect(settings: Settings) -> None:
     app,
     arguments=("image",),
     output="new_config",
-    flags=(*LabelSettings.model_fields, "reference", "aoi", *_IMAGE, "overwrite"),
+    flags=(*_LABELS, "reference", "aoi", *_IMAGE, "overwrite"),
 )
 def init(settings: Settings) -> None:
     """Write a commented config for an image and its labels."""

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, JsonValue
 
 from tesela.model.checks import require, require_array
+from tesela.model.misfit import Misfit
 
 Fraction = Annotated[float, Field(ge=-2, le=2)]  # a metric, or the difference of two
 
@@ -27,8 +28,8 @@ class Validation:
     units: int
     block_side: int | None  # pixels
     buffer: int  # pixels
-    spatial: Scores
-    random: Scores  # optimistic, since a pixel's neighbours are in training
+    spatial: Scores | Misfit
+    random: Scores | Misfit  # optimistic, since a pixel's neighbours are in training
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,10 @@ class Provenance:
     def fits(self, classes: int) -> bool:
         """Whether it can be shown beside a legend of so many classes."""
         scores = (self.validation.spatial, self.validation.random) if self.validation else ()
+        if any(isinstance(each, Misfit) != (classes == 1) for each in scores):
+            return False
         counts = (self.samples, self.labelled) if self.samples or self.labelled else ()  # if known
-        lists = (*counts, *(each.f1 for each in scores))
+        lists = (*counts, *(each.f1 for each in scores if isinstance(each, Scores)))
         return self.device in ("cpu", "cuda") and all(len(each) == classes for each in lists)
 
 

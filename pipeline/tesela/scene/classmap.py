@@ -32,10 +32,10 @@ class ClassMap:
     scene: Scene
     legend: Legend  # every class that the file describes, whether or not it occurs
     expected_codes: list[int]  # the classes of the model that made it, if Tesela did
-    nodata: int | None = None  # besides what the file declares
+    nodata: float | None = None  # besides what the file declares
 
     @classmethod
-    def open(cls, path: str, crs: CRS | None = None, nodata: int | None = None) -> "ClassMap":
+    def open(cls, path: str, crs: CRS | None = None, nodata: float | None = None) -> "ClassMap":
         grid, bands = open_files([path], None)
         if len(bands) > 1:
             raise LabelError(f"{path} has {len(bands)} bands, but a raster of classes has one.")

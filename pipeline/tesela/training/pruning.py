@@ -8,6 +8,7 @@ import numpy as np
 from tesela.model.trees import Trees
 from tesela.training.assembly import PlainTree, assemble
 from tesela.training.task import Task
+from tesela.training.value_assembly import assemble_values
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Grown:
     feature: np.ndarray
     threshold: np.ndarray
     missing_left: np.ndarray
-    shares: np.ndarray  # (nodes, classes)
+    shares: np.ndarray  # (nodes, classes); in a regression, the one column is the mean
     risk: np.ndarray  # impurity times share of the weight; infinite where there can be no leaf
     counted: np.ndarray  # whether a leaf here adds to the tree's complexity
 
@@ -31,7 +32,8 @@ class Grown:
         children = np.where(is_leaf[:, None], -1, (np.cumsum(kept) - 1)[self.children])
         splits = self.feature[kept], self.threshold[kept], self.missing_left[kept]
         tree = PlainTree.of(children[kept], *splits, self.shares[kept & is_leaf])
-        return assemble([tree], n_features, np.zeros(self.shares.shape[1]), averaged=True)
+        join = assemble_values if self.shares.shape[1] == 1 else assemble
+        return join([tree], n_features, np.zeros(self.shares.shape[1]), averaged=True)
 
     def ends(self, alphas: np.ndarray) -> np.ndarray:
         """(nodes, alphas): whether a node is best made a leaf, if the tree gets that far."""
@@ -58,7 +60,8 @@ class Grown:
         loss = np.zeros(len(squares))
         while len(rows):
             brier = 1 - 2 * self.shares[node, test.classes[rows]] + squares[node]
-            np.add.at(loss, node, weights[rows] * brier)
+            miss = (self.shares[node, 0] - test.target[rows]) ** 2 if test.is_regression else brier
+            np.add.at(loss, node, weights[rows] * miss)
             goes_on = self.children[node, 0] >= 0
             rows, node = rows[goes_on], node[goes_on]
             value = test.features[rows, self.feature[node]]

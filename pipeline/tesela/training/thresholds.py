@@ -41,6 +41,8 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
 
 
 def guesses(chances: np.ndarray, decision: Decision) -> np.ndarray:
+    if len(chances) == 1:  # a quantity's values
+        return chances[0]
     return winners(calibrated(chances, decision.calibration), decision)
 
 

@@ -149,7 +149,7 @@ def _record(
         )
         for each in contest.standings
     )
-    return Search(settings.metric, tuple(entries), {"algorithm": settings.algorithm} | config)
+    return Search(settings.aim, tuple(entries), {"algorithm": settings.algorithm} | config)
 
 
 def _has(candidate: Changes, features: Changes) -> bool:

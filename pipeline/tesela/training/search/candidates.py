@@ -42,7 +42,7 @@ def for_search(settings: Settings) -> list[Changes]:
     space = settings.space or {
         name: values
         for name, values in SPACES[settings.algorithm].items()
-        if name not in settings.set
+        if name not in settings.set and not (name == "criterion" and settings.is_regression)
     }
     random = np.random.default_rng(settings.seed)
     ranges = {name: values for name, values in space.items() if isinstance(values, Range)}

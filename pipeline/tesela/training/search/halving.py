@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tesela.engine.deciding import winners
 from tesela.model.decision import Decision
 from tesela.training.imbalance import TUNED
 from tesela.training.judging import Judge, Score
 from tesela.training.partition import Partition
-from tesela.training.thresholds import by_power
+from tesela.training.thresholds import by_power, guesses
 from tesela.training.trials import HeldOut, Method, Trials
 
 _FACTOR = 3
@@ -69,4 +68,4 @@ def _score(held: HeldOut, method: Method, judge: Judge) -> Score:
     """Where thresholds will be tuned, at the best adjustment of priors."""
     if method.settings.remedy in TUNED:
         return max(by_power(held.chances, judge), key=lambda score: score.value)
-    return judge(winners(held.chances, Decision()))
+    return judge(guesses(held.chances, Decision()))
