@@ -36,9 +36,13 @@ if TYPE_CHECKING:
 class Classifier(Model, Shown, Scorable):
     """Get one from `tesela.train` or `tesela.load_model`."""
 
+    map_layer = "codes"
+
     @classmethod
     def of(cls, model: Model) -> "Classifier":
-        return cls(**vars(model))
+        from tesela.regressor import Regressor
+
+        return (Regressor if model.is_regression else cls)(**vars(model))
 
     @property
     def classes(self) -> np.ndarray:
@@ -167,6 +171,10 @@ class Classifier(Model, Shown, Scorable):
         return tuple(map(by_code.get, self.legend.codes.tolist())) if by_code else ()
 
     def _predict(self, features: Any, probabilities: bool) -> Prediction:
+        rows = self._rows(features)
+        return predict_rows(self._engine(device_of(rows)), rows, probabilities=probabilities)
+
+    def _rows(self, features: Any) -> np.ndarray:
         if named := set(getattr(features, "columns", ())).intersection(self.features):
             if lacking := [name for name in self.features if name not in named]:
                 raise ImageError(f"The table lacks {some(lacking)}. Give all of model.features.")
@@ -180,4 +188,4 @@ class Classifier(Model, Shown, Scorable):
             raise ImageError(
                 f"The model takes an array of shape (pixels, {width}), not {rows.shape}."
             )
-        return predict_rows(self._engine(device), rows, probabilities=probabilities)
+        return rows

@@ -90,8 +90,8 @@ def test_the_reported_score_comes_from_samples_that_no_search_saw(monkeypatch):
     monkeypatch.setattr(Contest, "run", run)
     settings = {"algorithm": "gaussian-nb", "search": "grid", "max_samples": 400, "diagnose": False}
     tesela.train(*chequered(), **settings)
-    everything, first, second = seen
-    assert len(everything) == len(first) + len(second) == len(np.union1d(first, second)) == 400
+    assert len(seen) == 6
+    assert set(np.bincount(np.concatenate(seen[1:]), minlength=400)) == {4}
 
 
 def test_a_search_out_of_time_says_so_and_still_gives_a_model(caplog):

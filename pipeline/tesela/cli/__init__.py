@@ -26,9 +26,11 @@ app = typer.Typer(
 
 _IMAGE = tuple(ImageSettings.model_fields)[1:]
 _FEATURES = tuple(key for key in FeatureSettings.model_fields if key != "stack")
+_LABELS = (*_LABELS, "task")
 _SMOOTHING = tuple(SmoothingSettings.model_fields)
 _RUNNING = ("device", "tile_size", "workers", "memory", "scheduler", "overwrite")
 _LEARNING = (
+    "task",
     "algorithm",
     "set",
     *_FEATURES,
@@ -138,7 +140,7 @@ def smooth(settings: Settings) -> object:
     app,
     arguments=("map", "image"),
     output="report",
-    flags=(*_REFERENCE, "strata", "probabilities", *_MATCHING, "bands", *_RUNNING[1:]),
+    flags=("task", *_REFERENCE, "strata", "probabilities", *_MATCHING, "bands", *_RUNNING[1:]),
 )
 def evaluate(settings: Settings) -> object:
     """Assess a map against a reference. An image, if given, is shown in the report."""
@@ -226,7 +228,7 @@ def run(settings: Settings) -> object:
     app,
     arguments=("image",),
     output="stack",
-    flags=(*_FEATURES, *LabelSettings.model_fields, "max_samples", "seed", *_IMAGE, *_RUNNING[1:]),
+    flags=(*_FEATURES, *_LABELS, "max_samples", "seed", *_IMAGE, *_RUNNING[1:]),
     switches=("quiet",),
 )
 def features(settings: Settings) -> None:
@@ -241,7 +243,7 @@ def features(settings: Settings) -> None:
 @command(
     app,
     arguments=("image",),
-    flags=(*LabelSettings.model_fields, "model", "rules", *_IMAGE, "workers", "overwrite"),
+    flags=(*_LABELS, "model", "rules", *_IMAGE, "workers", "overwrite"),
     switches=("json",),
 )
 def inspect(settings: Settings) -> object:
@@ -255,7 +257,7 @@ def inspect(settings: Settings) -> object:
     app,
     arguments=("image",),
     output="new_config",
-    flags=(*LabelSettings.model_fields, "reference", "aoi", *_IMAGE, "overwrite"),
+    flags=(*_LABELS, "reference", "aoi", *_IMAGE, "overwrite"),
     switches=("quiet",),
 )
 def init(settings: Settings) -> None:

@@ -32,7 +32,7 @@ def write_report(findings: Findings, path: Path) -> None:
     charted, listed = featured(found, _CHARTED), featured(found, _LISTED)
     pictures, matrix = Pictures.of(findings, charted), Matrix.of(found, charted)
     diagnosis = findings.origin and findings.origin.provenance.diagnosis
-    page = _templates().get_template("page.html")
+    page = templates().get_template("page.html")
     html = page.render(
         findings=findings,
         found=found,
@@ -50,8 +50,8 @@ def write_report(findings: Findings, path: Path) -> None:
     path.write_text(html, encoding="utf-8", errors="replace")
 
 
-def _templates() -> Environment:
-    templates = Environment(
+def templates() -> Environment:
+    found = Environment(
         loader=PackageLoader("tesela.report"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -72,5 +72,5 @@ def _templates() -> Environment:
         span,
         steps,
     )
-    templates.filters |= {function.__name__: function for function in filters}
-    return templates
+    found.filters |= {function.__name__: function for function in filters}
+    return found

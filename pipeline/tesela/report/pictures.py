@@ -9,12 +9,14 @@ import numpy as np
 from affine import Affine
 from rasterio.io import MemoryFile
 
+from tesela.budget import Budget
 from tesela.palette import to_rgb
 from tesela.report.canvas import canvas_of
 from tesela.report.findings import Findings
 from tesela.report.preview import composite_on, sampled_codes
 from tesela.report.wording import GREY, colour
 from tesela.scene.grid import Grid
+from tesela.scene.scene import Scene
 
 _WHITE = (255, 255, 255)
 _PALETTE = 256
@@ -38,10 +40,10 @@ class Pictures:
         pale = np.append(135 + colours[:-1].mean(axis=1) * 0.45, 255)
         return cls(
             canvas,
-            _png(index, colours),
+            png(index, colours),
             _encoded(_shrunk(pale[index])[None], "JPEG", quality=70),
             {k: _alone(index, k) for k in chosen},
-            *_image(findings, canvas),
+            *image_picture(findings.image, canvas, findings.budget),
         )
 
 
@@ -56,13 +58,13 @@ def _class_indices(findings: Findings, canvas: Grid) -> np.ndarray:
 def _alone(index: np.ndarray, k: int) -> str:
     greys = np.linspace(232, 20, _SHRINK**2 + 1).repeat(3).reshape(-1, 3)
     shade = np.rint(_shrunk(index == k) * _SHRINK**2).astype(int)
-    return _png(np.where(_shrunk(index != -1) > 0, shade, -1), np.vstack([greys, _WHITE]))
+    return png(np.where(_shrunk(index != -1) > 0, shade, -1), np.vstack([greys, _WHITE]))
 
 
-def _image(findings: Findings, canvas: Grid) -> tuple[str | None, str]:
-    if not (scene := findings.image):
+def image_picture(scene: Scene | None, canvas: Grid, budget: Budget) -> tuple[str | None, str]:
+    if not scene:
         return None, ""
-    brightness, caption = composite_on(scene, canvas, findings.budget)
+    brightness, caption = composite_on(scene, canvas, budget)
     if np.isnan(brightness).all():
         return None, ""
     return _encoded(np.nan_to_num(brightness, nan=1) * 255, "JPEG", quality=82), caption
@@ -74,7 +76,7 @@ def _shrunk(values: np.ndarray) -> np.ndarray:
     return sum(parts, np.zeros(())) / _SHRINK**2
 
 
-def _png(index: np.ndarray, colours: np.ndarray) -> str:
+def png(index: np.ndarray, colours: np.ndarray) -> str:
     """With a palette, which keeps it small. Too many colours are rounded to the web's 216."""
     if len(colours) > _PALETTE:
         colours = np.rint(colours / 51) * 51

@@ -66,7 +66,7 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
         _only(samples, recipes[best.index]),
         settings.settled(**config),
         Search(
-            settings.metric,
+            settings.aim,
             tuple(_leaderboard(result, best, methods, candidates)),
             {"algorithm": settings.algorithm, **config},
         ),
@@ -125,18 +125,19 @@ def _with_smoothing(changes: Changes, standing: Standing) -> Changes:
 
 
 def _unseen(contest: Contest, whole: Partition, deadline: float, is_auto: bool) -> np.ndarray:
-    """Half of the folds are classified as a search on the other half would, and the reverse."""
-    found, halves = [], np.array_split(np.arange(len(whole.splits)), 2)
-    for number, half in enumerate(filter(len, halves), 1):
-        outer = whole.but(given=[whole.splits[k] for k in half])
+    """Each fold is classified as a search without it would. With many samples, half go together."""
+    found, folds = [], np.arange(len(whole.splits))
+    rounds = len(folds) if len(whole.rows) < FEW_SAMPLES else min(2, len(folds))
+    for number, unseen in enumerate(np.array_split(folds, rounds), 1):
+        outer = whole.but(given=[whole.splits[k] for k in unseen])
         inner = whole.but(rows=np.setdiff1d(whole.rows, outer.tested))
         method, side, decision = contest.methods[0], 1, Decision()  # if it allows no search
         if inner.is_usable:
-            until = (deadline + time.monotonic()) / 2 if number == 1 else deadline
-            best = contest.run(inner, until, f"Searching half {number}").winner(is_auto)
+            until = time.monotonic() + (deadline - time.monotonic()) / (rounds + 1 - number)
+            best = contest.run(inner, until, f"Checking {number} of {rounds}").winner(is_auto)
             method, side = contest.methods[best.index], best.smoothing
             decision = fit_decision(best.held, method.settings)
-        (held,) = contest.trials.held_out([(method, outer)], f"Testing half {number}")
+        (held,) = contest.trials.held_out([(method, outer)], "")
         found.append(guesses(contest.chances(held, [side])[0], decision))
     return np.concatenate(found)
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tesela.engine.deciding import winners
 from tesela.model.decision import Decision
 from tesela.training.imbalance import TUNED
 from tesela.training.judging import Judge, Score, first_near_best
 from tesela.training.partition import Partition
 from tesela.training.search.surroundings import Surroundings
-from tesela.training.thresholds import by_power
+from tesela.training.thresholds import by_power, guesses
 from tesela.training.trials import HeldOut, Method, Trials
 
 _FACTOR = 3
@@ -85,7 +84,7 @@ class Contest:
         scores = [
             max(by_power(chances, judge), key=lambda score: score.value)
             if is_tuned
-            else judge(winners(chances, Decision()))
+            else judge(guesses(chances, Decision()))
             for chances in self.chances(held, self.sides[index])
         ]
         least = first_near_best(scores)
