@@ -15,7 +15,7 @@ needs = $(VENV)/.$(1)-installed
 endif
 
 DEMO_DATA := data/north-carolina/CREDIT.txt
-CONFIG_DATA := $(if $(filter configs/demo.yaml,$(CONFIG)),$(DEMO_DATA))
+CONFIG_DATA := $(if $(filter configs/demo.yaml configs/meuse.yaml,$(CONFIG)),$(DEMO_DATA))
 
 .PHONY: help demo train classify evaluate run test lint notebooks docs bench clean
 .PHONY: gpu test-gpu bench-gpu test-rapids

@@ -38,12 +38,12 @@ class Chessboard:
             pixels.valid[marks.row, marks.column],
         )
         is_black = (marks.row // side + marks.column // side) % 2 == 0
-        black, white = (Marks(*(c[valid & own] for c in marks)) for own in (is_black, ~is_black))
+        black, white = (marks.take(valid & own) for own in (is_black, ~is_black))
         return cls(image, np.stack(pixels.raw), black, white)
 
     def draw(self, seed: int) -> Marks:
         drawn = np.random.default_rng(seed).permutation(len(self.black.row))[:SAMPLES]
-        return Marks(*(column[drawn] for column in self.black))
+        return self.black.take(drawn)
 
     def by_scikit_learn(self, marks: Marks, seed: int) -> np.ndarray:
         forest = RandomForestClassifier(random_state=seed, n_jobs=-1)

@@ -26,7 +26,7 @@ app = typer.Typer(
 
 _IMAGE = tuple(ImageSettings.model_fields)[1:]
 _FEATURES = tuple(key for key in FeatureSettings.model_fields if key != "stack")
-_LABELS = (*_LABELS, "task")
+_LABELS = (*LabelSettings.model_fields, "task")
 _SMOOTHING = tuple(SmoothingSettings.model_fields)
 _RUNNING = ("device", "tile_size", "workers", "memory", "scheduler", "overwrite")
 _LEARNING = (

@@ -12,7 +12,7 @@ from tesela.errors import ModelError, SettingsError
 from tesela.features.variables import bands_alone, dates_of, variables_of
 from tesela.legend import Legend
 from tesela.mapping.files import MapSummary
-from tesela.model.history import Diagnosis
+from tesela.model.history import Diagnosis, Scores
 from tesela.model.model import Model
 from tesela.notebook.kinds import Kinds, chosen
 from tesela.report.tables import assessment_tables
@@ -48,13 +48,15 @@ def _mapped(summary: MapSummary) -> pd.DataFrame:
 
 def _trained(model: Model) -> pd.DataFrame:
     made, found = model.provenance, model.provenance.validation
+    scores = [found.spatial, found.random] if found else []
+    spatial, random = [each.f1 for each in scores if isinstance(each, Scores)] or [(), ()]
     return _by_class(
         model.legend,
         labelled=made.labelled,
         samples=made.samples,
         threshold=model.decision.thresholds,
-        spatial_f1=np.array(found.spatial.f1 if found else (), float),
-        optimistic_f1=np.array(found.random.f1 if found else (), float),
+        spatial_f1=np.array(spatial, float),
+        optimistic_f1=np.array(random, float),
     )
 
 

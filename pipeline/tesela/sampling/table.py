@@ -14,7 +14,7 @@ class TrainingTable(NamedTuple):
     """Three parts with the same rows, so that where a sample lies is never taken for a feature."""
 
     X: pd.DataFrame
-    y: pd.Series  # class codes
+    y: pd.Series  # class codes, or values
     places: geopandas.GeoDataFrame
 
     @classmethod
@@ -23,15 +23,15 @@ class TrainingTable(NamedTuple):
             stands_for=samples.stands_for[samples.classes], reach=samples.recipe.radius
         )
         features = pd.DataFrame(samples.features, columns=samples.recipe.names)
-        return cls(features, places["class"], places)
+        return cls(features, places["value" if samples.is_quantity else "class"], places)
 
 
 def places_of(samples: Samples, grid: Grid) -> geopandas.GeoDataFrame:
     """Each sample's class and place, with a point at the centre of its pixel."""
     marks = samples.marks
+    classes = {"class": marks.code, "class_name": np.array(samples.legend.names)[samples.classes]}
     about = {
-        "class": marks.code,
-        "class_name": np.array(samples.legend.names)[samples.classes],
+        **({"value": marks.values} if samples.is_quantity else classes),
         **({} if samples.from_raster else {"polygon": marks.group}),
         "row": marks.row,
         "column": marks.column,
