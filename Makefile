@@ -36,10 +36,11 @@ run: $(call needs,base) $(CONFIG_DATA) ## All the steps of CONFIG=job.yaml
 test: $(call needs,dev) ## Run the tests
 	$(PY) -m pytest $(ARGS)
 
-lint: $(call needs,dev) ## Check style and types
+lint: $(call needs,dev) ## Check style, types and the direction of imports
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	$(if $(VENV),$(VENV)/bin/)lint-imports
 
 notebooks: $(call needs,dev) $(DEMO_DATA) ## Run the notebooks, leaving their files unchanged
 	PATH="$(if $(VENV),$(abspath $(VENV))/bin:)$$PATH" jupyter-execute notebooks/*.ipynb

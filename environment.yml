@@ -41,6 +41,7 @@ dependencies:
   - zarr>=3
   # For tests, lint and notebooks
   - hypothesis
+  - import-linter>=2.18
   - ipykernel
   - lightgbm
   - jsonschema

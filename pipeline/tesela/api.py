@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from tesela.assessment.drawing import Sample
     from tesela.assessment.quantities import ValueAssessment
     from tesela.assessment.results import Assessment
-    from tesela.assessment.suggesting import Suggestions
     from tesela.mapping.files import MapSummary
     from tesela.sampling.table import TrainingTable
     from tesela.scene.scene import Scene
+    from tesela.suggesting import Suggestions
     from tesela.workflow import Results
 
 File = str | os.PathLike[str]

@@ -21,7 +21,7 @@ from tesela.model.decision import Decision
 from tesela.model.file import write_model
 from tesela.model.model import Model
 from tesela.outputs import check_outputs, staged
-from tesela.scikit.scorable import Scorable
+from tesela.scorable import Scorable
 from tesela.shown import Shown
 
 if TYPE_CHECKING:
@@ -95,9 +95,9 @@ class Classifier(Model, Shown, Scorable):
         self, scene: "Scene", settings: "Settings", extras: tuple[str, ...]
     ) -> tuple["FinishedTiles", Device]:
         """Bind the model to a scene, having checked that the two fit, and to a device."""
+        from tesela.binding import suited
         from tesela.budget import Budget
         from tesela.mapping.finishing import FinishedTiles, needed_layers
-        from tesela.mapping.fitting import suited
         from tesela.mapping.tile import TileClassifier
 
         if self.decision.smoothing > 1 and not settings.smooth_probabilities:

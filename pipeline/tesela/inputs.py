@@ -12,7 +12,6 @@ from tesela.mapping.gpus import require_gpus
 from tesela.mapping.origin import quantity_of
 from tesela.outputs import check_outputs
 from tesela.scene.classmap import ClassMap
-from tesela.scene.grid import Grid
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import parts_of
 from tesela.scene.scene import Scene
@@ -46,6 +45,7 @@ def open_run(settings: Settings) -> tuple[Labelled, Scene | None, "Labels | None
     """The scenes to train on and, unless there are many, the one to map and its reference."""
     from tesela.jobs.naming import each_image
     from tesela.jobs.steps import require_replaceable
+    from tesela.labels.opening import open_reference
 
     settings.need("image", "`image:` in the config; it is the one to map")
     settings.need("map")
@@ -79,38 +79,6 @@ def require_common_classes(legend: Legend, reference: "Labels", settings: Settin
 
 def open_training_scenes(settings: Settings) -> Labelled:
     return [(open_scene(own), own) for own in settings.by_scene()]
-
-
-def open_training_labels(settings: Settings, grid: Grid) -> "Labels":
-    from tesela.labels.opening import open_labels
-
-    return open_labels(
-        settings.need("labels", "--labels"),
-        grid,
-        settings.field,
-        settings.labels_crs,
-        settings.ignore,
-        layer=settings.layer,
-        legend=settings.legend,
-        is_quantity=settings.is_regression,
-    )
-
-
-def open_reference(settings: Settings, grid: Grid, quantity: str | None = None) -> "Labels":
-    """Without a column of its own, it is first tried with the labels', or the map's `quantity`."""
-    from tesela.labels.opening import open_labels
-
-    return open_labels(
-        settings.need("reference", "--reference"),
-        grid,
-        settings.reference_field or settings.field or quantity,
-        settings.reference_crs,
-        settings.ignore if settings.is_regression else (),  # classes go once they are matched
-        field_is_hint=bool(settings.trains or quantity) and not settings.reference_field,
-        layer=settings.reference_layer,
-        is_reference=True,
-        is_quantity=settings.is_regression,
-    )
 
 
 def open_map(settings: Settings, key: str = "map") -> ClassMap:

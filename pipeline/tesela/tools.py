@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from tesela.budget import Budget
 from tesela.errors import SettingsError
-from tesela.inputs import check_job, open_map, open_reference
+from tesela.inputs import check_job, open_map
+from tesela.labels.opening import open_reference
 from tesela.outputs import staged
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
@@ -15,9 +16,9 @@ from tesela.settings import Settings
 if TYPE_CHECKING:
     from tesela.assessment.comparison import Comparison, Transitions
     from tesela.assessment.drawing import Sample
-    from tesela.assessment.suggesting import Suggestions
     from tesela.classifier import Classifier
     from tesela.mapping.files import MapSummary
+    from tesela.suggesting import Suggestions
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +88,8 @@ def sample(settings: Settings) -> "Sample":
 
 
 def suggest(scene: Scene, model: "Classifier", settings: Settings) -> "Suggestions":
-    from tesela.assessment.suggesting import suggest_points
     from tesela.report.points import write_suggestions
+    from tesela.suggesting import suggest_points
 
     path = _geopackage(settings)
     check_job(settings, [scene], "suggest")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tesela import inputs
 from tesela.budget import Budget
 from tesela.classifier import Classifier
-from tesela.inputs import Labelled, check_job, has_many_scenes, open_map, open_reference
+from tesela.inputs import Labelled, check_job, has_many_scenes, open_map
 from tesela.layers import LAYERS
 from tesela.mapping.gpus import on_gpus
 from tesela.mapping.origin import origin_tags, quantity_of
@@ -103,6 +103,8 @@ def evaluate(
     settings: Settings, scene: Scene | None = None, reference: "Labels | None" = None
 ) -> "Assessment | ValueAssessment":
     """`scene` is only for the report to show."""
+    from tesela.labels.opening import open_reference
+
     with gdal_settings():
         if quantity := quantity_of(str(settings.need("map"))):
             settings = settings.changed(task="regression")

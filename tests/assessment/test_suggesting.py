@@ -6,10 +6,10 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import tesela
-from tesela.assessment.candidates import draw_candidates
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.features.stack import Stack
+from tesela.suggesting.candidates import draw_candidates
 from tests.files import (
     PATCHES,
     STRIPE,

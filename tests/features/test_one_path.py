@@ -16,12 +16,12 @@ from rio_cogeo import cog_validate
 
 import tesela
 from tesela import workflow
+from tesela.binding.bands import bind_bands
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.features.plan import plan_features
 from tesela.features.stack import Stack
 from tesela.labels.opening import open_labels
-from tesela.mapping.binding import bind_bands
 from tesela.mapping.export import write_samples, write_stack
 from tesela.model.model import ModelBand
 from tesela.sampling.samples import extract_samples

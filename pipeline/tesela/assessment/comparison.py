@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from tesela.assessment.census import take_census
 from tesela.assessment.intervals import middle_95, resampled
 from tesela.assessment.matching import Matching, match_classes
 from tesela.assessment.metrics import plain
@@ -16,6 +15,7 @@ from tesela.assessment.tally import Tally
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.legend import LandClass
+from tesela.mapping.census import take_census
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tesela.assessment.allocation import allocate, expected_error
-from tesela.assessment.census import Census, take_census
 from tesela.budget import Budget
 from tesela.errors import ImageError, SettingsError, nearest
 from tesela.legend import Legend
 from tesela.limits import DRAWN_SAMPLES
+from tesela.mapping.census import Census, take_census
 from tesela.scene.areas import PixelAreas
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import moved

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from tesela.assessment.census import Census
 from tesela.assessment.pairing import MAP, REFERENCE, Pairing
 from tesela.assessment.results import Assessment, ProbabilityScores
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.labels.marks import Marks
+from tesela.mapping.census import Census
 from tesela.sampling.samples import values_under
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap

@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 from rasterio.windows import Window
 
-from tesela.assessment.combinations import count_combinations
 from tesela.budget import Budget
 from tesela.errors import LabelError
 from tesela.labels.marks import Labels, around
 from tesela.labels.raster import RasterLabels
 from tesela.legend import require_codes
+from tesela.mapping.combinations import count_combinations
 from tesela.scene.classmap import ClassMap, read_together
 from tesela.scene.grid import Grid
 from tesela.tiles import map_tiles

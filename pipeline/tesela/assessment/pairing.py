@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tesela.assessment import cautions
-from tesela.assessment.census import Census, take_census
 from tesela.assessment.design import Design
 from tesela.assessment.matching import Matching, Side, match_classes
 from tesela.assessment.overlay import Overlay, blocks_of, overlay
@@ -19,6 +18,7 @@ from tesela.errors import LabelError, SettingsError, nearest, some
 from tesela.labels.marks import Labels
 from tesela.labels.raster import RasterLabels
 from tesela.legend import whole_number
+from tesela.mapping.census import Census, take_census
 from tesela.mapping.origin import Origin, read_origin, trained_pixels
 from tesela.paths import without_folders
 from tesela.scene.classmap import ClassMap

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from rasterio.windows import Window
 
-from tesela.assessment.combinations import combined
 from tesela.assessment.comparison import Transitions
 from tesela.assessment.matching import Matching
 from tesela.assessment.pairing import Pairing
@@ -16,6 +15,7 @@ from tesela.labels.raster import RasterLabels
 from tesela.legend import LandClass, Legend
 from tesela.mapping.blocks import BLOCK
 from tesela.mapping.cog import Cog, CogWriter
+from tesela.mapping.combinations import combined
 from tesela.palette import coloured
 from tesela.scene.classmap import ClassMap
 from tesela.tiles import stream_tiles

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tesela.assessment.census import Census
 from tesela.assessment.design import Design
 from tesela.assessment.matching import Matching
 from tesela.assessment.overlay import Overlay
 from tesela.errors import LabelError, SettingsError
 from tesela.labels.marks import HECTARES, PIXELS, STRATUM, Labels
+from tesela.mapping.census import Census
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
 

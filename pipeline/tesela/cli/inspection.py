@@ -10,15 +10,15 @@ import numpy as np
 from rasterio.windows import Window
 
 import tesela
-from tesela.assessment.census import take_census
 from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.cli import show
 from tesela.errors import ImageError, SettingsError, TeselaError, some
 from tesela.features import compute_features
 from tesela.features.variables import variables_of
-from tesela.inputs import open_training_labels
 from tesela.labels.fields import candidate_fields, choose_field
+from tesela.labels.opening import open_training_labels
+from tesela.mapping.census import take_census
 from tesela.redaction import redacted
 from tesela.report.wording import measure
 from tesela.rules.branches import is_one_tree

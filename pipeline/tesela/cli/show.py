@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from tesela.assessment.drawing import Sample
     from tesela.assessment.quantities import ValueAssessment
     from tesela.assessment.results import Assessment
-    from tesela.assessment.suggesting import Suggestions
     from tesela.mapping.files import MapSummary
+    from tesela.suggesting import Suggestions
 
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
 _LEADERS = 20

@@ -10,7 +10,8 @@ import yaml
 
 from tesela.errors import SettingsError, some
 from tesela.features.variables import variables_of
-from tesela.inputs import check_job, open_training_labels
+from tesela.inputs import check_job
+from tesela.labels.opening import open_training_labels
 from tesela.legend import tidy_name
 from tesela.outputs import staged
 from tesela.redaction import HIDDEN, redacted

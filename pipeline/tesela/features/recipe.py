@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 
 from tesela import limits
+from tesela.checks import require
 from tesela.errors import SettingsError
 from tesela.features.expression import names_in, parse
-from tesela.model.checks import require
 
 MEASURES = ("contrast", "dissimilarity", "homogeneity", "correlation", "asm", "entropy")
 FAMILIES = {  # each kind of feature, and what is computed together

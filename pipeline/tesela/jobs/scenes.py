@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from tesela.binding import suited
 from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.errors import ClusterError, DeviceError, ImageError, ScenesError, TeselaError
 from tesela.jobs.naming import each_image, has_mask_each, only_images
 from tesela.jobs.steps import make, require_replaceable
 from tesela.mapping.files import MapSummary
-from tesela.mapping.fitting import suited
 from tesela.redaction import redacted
 from tesela.scene.masking import names_a_band
 from tesela.scene.opening import open_scene

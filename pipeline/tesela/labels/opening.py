@@ -15,6 +15,35 @@ from tesela.labels.styling import apply_legend
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import Grid, parse_crs
 from tesela.scene.remote import http_settings
+from tesela.settings import Settings
+
+
+def open_training_labels(settings: Settings, grid: Grid) -> Labels:
+    return open_labels(
+        settings.need("labels", "--labels"),
+        grid,
+        settings.field,
+        settings.labels_crs,
+        settings.ignore,
+        layer=settings.layer,
+        legend=settings.legend,
+        is_quantity=settings.is_regression,
+    )
+
+
+def open_reference(settings: Settings, grid: Grid, quantity: str | None = None) -> Labels:
+    """Without a column of its own, it is first tried with the labels', or the map's `quantity`."""
+    return open_labels(
+        settings.need("reference", "--reference"),
+        grid,
+        settings.reference_field or settings.field or quantity,
+        settings.reference_crs,
+        settings.ignore if settings.is_regression else (),  # classes go once they are matched
+        field_is_hint=bool(settings.trains or quantity) and not settings.reference_field,
+        layer=settings.reference_layer,
+        is_reference=True,
+        is_quantity=settings.is_regression,
+    )
 
 
 def open_labels(

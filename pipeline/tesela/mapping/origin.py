@@ -12,8 +12,8 @@ from rasterio.crs import CRS
 from rasterio.errors import CRSError
 
 from tesela import limits
+from tesela.checks import require
 from tesela.errors import ImageError
-from tesela.model.checks import require
 from tesela.model.decision import Decision
 from tesela.model.history import Footprint, Provenance, TrainingGrid
 from tesela.model.model import Model

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from rasterio.windows import Window
 
-from tesela.assessment.census import take_census
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.legend import Legend
+from tesela.mapping.census import take_census
 from tesela.mapping.origin import read_origin
 from tesela.mapping.tile import Tile
 from tesela.model.decision import Decision

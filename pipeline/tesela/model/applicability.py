@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tesela.model.checks import require, require_array
+from tesela.checks import require, require_array
 
 MOST_SAMPLES = 4096
 MOST_FEATURES = 128

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from tesela import limits
-from tesela.model.checks import require, require_at_most
+from tesela.checks import require, require_at_most
 
 _HEADER = "model.json"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tesela import limits
-from tesela.model.checks import require
+from tesela.checks import require
 
 _WIDEST = 1e12  # of any factor, either way; products of two still fit in float32
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from tesela.checks import require
 from tesela.errors import ModelError
 from tesela.model.archive import read_archive, write_archive
-from tesela.model.checks import require
 from tesela.model.model import Model
 from tesela.model.soundness import require_sound
 

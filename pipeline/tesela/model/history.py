@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, JsonValue
 
-from tesela.model.checks import require, require_array
+from tesela.checks import require, require_array
 from tesela.model.misfit import Misfit
 
 Fraction = Annotated[float, Field(ge=-2, le=2)]  # a metric, or the difference of two

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from tesela import limits
+from tesela.checks import require
 from tesela.features.recipe import Recipe
 from tesela.features.variables import distinct_names
 from tesela.legend import HIGHEST_CODE, LOWEST_CODE, Legend
 from tesela.model.applicability import Applicability
-from tesela.model.checks import require
 from tesela.model.decision import Decision
 from tesela.model.history import Footprint, Provenance
 from tesela.model.quadratic import Quadratic

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tesela.model.checks import require, require_array
+from tesela.checks import require, require_array
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tesela import limits
-from tesela.model.checks import require, require_at_most
+from tesela.checks import require, require_at_most
 from tesela.model.model import Model
 from tesela.model.trees import SUM_LIMIT, Trees, owners
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from tesela.model.checks import require, require_array
+from tesela.checks import require, require_array
 
 SUM_LIMIT = 2**31 - 1
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from tesela.model.checks import require
+from tesela.checks import require
 from tesela.model.trees import Trees
 
 

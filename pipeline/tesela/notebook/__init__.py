@@ -1,1 +1,1 @@
-"""Results as a notebook wants them: DataFrames, HTML tables and Matplotlib pictures."""
+"""Results as a notebook wants them: DataFrames, Datasets, HTML tables and Matplotlib pictures."""

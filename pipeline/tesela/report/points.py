@@ -16,7 +16,7 @@ from tesela.assessment.drawing import Sample
 from tesela.labels.marks import HECTARES, PIXELS, SAMPLE, STRATUM, SUGGESTED
 
 if TYPE_CHECKING:
-    from tesela.assessment.suggesting import Suggestions
+    from tesela.suggesting import Suggestions
 
 _LAYER, _CLASS = "sample", "class"
 

@@ -62,7 +62,7 @@ class Scene(Shown):
 
     def to_xarray(self) -> "xr.Dataset":
         """A lazy float32 variable for each band or series: scaled, and NaN where not valid."""
-        from tesela.scene.dataset import as_dataset
+        from tesela.notebook.dataset import as_dataset
 
         return as_dataset(self)
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tesela.binding import suited
 from tesela.budget import Budget
 from tesela.features.plan import plan_features
 from tesela.features.stack import Stack
 from tesela.features.variables import dates_of, variables_of
-from tesela.inputs import open_training_labels
+from tesela.labels.opening import open_training_labels
 from tesela.legend import Legend
-from tesela.mapping.fitting import suited
 from tesela.model.model import ModelBand
 from tesela.sampling.merging import merge_samples
 from tesela.sampling.samples import Samples, extract_samples

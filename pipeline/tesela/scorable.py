@@ -30,6 +30,11 @@ class Scorable:
         return True
 
     def __sklearn_tags__(self) -> "Tags":
-        from tesela.scikit.estimator import Estimator
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
-        return Estimator().__sklearn_tags__()
+        return Tags(
+            "classifier",
+            TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(allow_nan=True),
+        )

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from tesela.assessment.candidates import draw_candidates
 from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.errors import ImageError
@@ -18,6 +17,7 @@ from tesela.mapping.tile import TileClassifier
 from tesela.scene.grid import Grid, moved
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.suggesting.candidates import draw_candidates
 
 _POOL, _POOL_VALUES = 50_000, 2**23  # pixels, and their features in all
 _LEAST_DOUBT = 0.01

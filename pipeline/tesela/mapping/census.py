@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from rasterio.windows import Window
 
-from tesela.assessment.combinations import count_combinations
 from tesela.budget import Budget
 from tesela.legend import require_codes
+from tesela.mapping.combinations import count_combinations
 from tesela.scene.areas import PixelAreas
 from tesela.scene.classmap import ClassMap, read_together
 from tesela.tiles import map_tiles

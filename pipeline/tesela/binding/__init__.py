@@ -7,14 +7,14 @@ from datetime import datetime
 
 import numpy as np
 
+from tesela.binding.bands import bind_bands
+from tesela.binding.scaling import on_training_scale
+from tesela.binding.treatment import treated_alike
 from tesela.errors import ImageError
 from tesela.features.patch import probe
 from tesela.features.recipe import Feature, Recipe
 from tesela.features.series import YEAR, days_of
 from tesela.features.variables import Dates, dates_of, variables_of, with_formulas
-from tesela.mapping.binding import bind_bands
-from tesela.mapping.scaling import on_training_scale
-from tesela.mapping.treatment import treated_alike
 from tesela.model.model import ModelBand
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
