@@ -146,8 +146,9 @@ def evaluate(settings: Settings) -> object:
     """Assess a map against a reference. An image, if given, is shown in the report."""
     from tesela import workflow
     from tesela.cli import show
+    from tesela.scene.opening import open_scene
 
-    scene = workflow.open_scene(settings) if settings.image and settings.report else None
+    scene = open_scene(settings) if settings.image and settings.report else None
     found = workflow.evaluate(settings, scene)
     show.assessment(found, settings)
     return found
