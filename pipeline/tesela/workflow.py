@@ -8,14 +8,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tesela import inputs
 from tesela.budget import Budget
 from tesela.classifier import Classifier
-from tesela.inputs import Labelled, check_job, has_many_scenes, open_map
+from tesela.inputs import (
+    Labelled,
+    check_job,
+    has_many_scenes,
+    open_map,
+    open_run,
+    require_common_classes,
+)
 from tesela.layers import LAYERS
 from tesela.mapping.gpus import on_gpus
 from tesela.mapping.origin import origin_tags, quantity_of
-from tesela.scene.classmap import ClassMap
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
@@ -44,10 +49,10 @@ def run(settings: Settings) -> Results:
     from tesela.jobs.steps import make
     from tesela.mapping.files import MapSummary
 
-    labelled, scene, reference = inputs.open_run(settings)
+    labelled, scene, reference = open_run(settings)
     model = make("train", partial(train, labelled), Classifier, settings, [s for s, _ in labelled])
     if reference:
-        inputs.require_common_classes(model.legend, reference, settings)
+        require_common_classes(model.legend, reference, settings)
     if scene and not has_many_scenes(settings):
         mapping = partial(classify, scene, model)
         maps: MapSummary | dict[str, MapSummary]
@@ -58,9 +63,9 @@ def run(settings: Settings) -> Results:
         return Results(model, maps, None)
     scene = scene or open_scene(settings)
     # An area of interest gives the map a smaller grid, over which the reference is laid anew.
-    assess = partial(evaluate, scene=scene, reference=None if settings.aoi else reference)
+    assessing = partial(evaluate, scene=scene, reference=None if settings.aoi else reference)
     kind: Any = ValueAssessment if settings.is_regression else Assessment
-    return Results(model, maps, make("evaluate", assess, kind, settings, [scene]))
+    return Results(model, maps, make("evaluate", assessing, kind, settings, [scene]))
 
 
 def train(labelled: Labelled, settings: Settings) -> Classifier:
@@ -103,6 +108,7 @@ def evaluate(
     settings: Settings, scene: Scene | None = None, reference: "Labels | None" = None
 ) -> "Assessment | ValueAssessment":
     """`scene` is only for the report to show."""
+    from tesela.jobs.assessing import assess
     from tesela.labels.opening import open_reference
 
     with gdal_settings():
@@ -111,34 +117,7 @@ def evaluate(
         check_job(settings, [scene], "evaluate")
         mapped = open_map(settings)
         reference = reference or open_reference(settings, mapped.grid, quantity)
-        assess = _assess_values if settings.is_regression else _assess_classes
         assessment = assess(mapped, reference, scene, settings)
     for note in assessment.notes:
         log.warning(note)
     return assessment
-
-
-def _assess_classes(
-    mapped: ClassMap, reference: "Labels", scene: Scene | None, settings: Settings
-) -> "Assessment":
-    from tesela.assessment.evaluation import evaluate_pairing
-    from tesela.assessment.pairing import pair
-    from tesela.report.folders import write_evaluation
-
-    pairing = pair(mapped, reference, settings)
-    assessment = evaluate_pairing(pairing, settings)
-    if settings.report:
-        write_evaluation(assessment, pairing, scene, settings)
-    return assessment
-
-
-def _assess_values(
-    mapped: ClassMap, reference: "Labels", scene: Scene | None, settings: Settings
-) -> "ValueAssessment":
-    from tesela.assessment.quantities import pair_values
-    from tesela.report.folders import write_value_evaluation
-
-    pairing = pair_values(mapped, reference, Budget.of(settings))
-    if settings.report:
-        write_value_evaluation(pairing, scene, settings)
-    return pairing.assessment
