@@ -15,7 +15,7 @@ import tesela
 from tesela import limits
 from tesela.config import load_settings
 from tesela.errors import LabelError, ModelError, SettingsError
-from tesela.model.history import Footprint
+from tesela.model.footprint import Footprint
 from tests.files import STRIPE, standard_job, striped, write_raster
 from tests.model.fuzzing import as_npy, train, zipped
 

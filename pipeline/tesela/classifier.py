@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tesela.cluster import cluster_for
-from tesela.devices import CPU, Device, Gpu, choose_device, device_of
+from tesela.devices import Device, Gpu, choose_device, device_of
 from tesela.engine import Prediction, cpu_seconds
 from tesela.engine.deciding import DecidingEngine
-from tesela.engine.rows import look_up, predict_rows
-from tesela.errors import ImageError, ModelError, SettingsError, some
+from tesela.engine.rows import as_rows, look_up, predict_rows
+from tesela.errors import ModelError, SettingsError, some
 from tesela.layers import APPLICABILITY, LAYERS
 from tesela.model.decision import Decision
 from tesela.model.file import write_model
@@ -171,21 +171,5 @@ class Classifier(Model, Shown, Scorable):
         return tuple(map(by_code.get, self.legend.codes.tolist())) if by_code else ()
 
     def _predict(self, features: Any, probabilities: bool) -> Prediction:
-        rows = self._rows(features)
+        rows = as_rows(features, self)
         return predict_rows(self._engine(device_of(rows)), rows, probabilities=probabilities)
-
-    def _rows(self, features: Any) -> np.ndarray:
-        if named := set(getattr(features, "columns", ())).intersection(self.features):
-            if lacking := [name for name in self.features if name not in named]:
-                raise ImageError(f"The table lacks {some(lacking)}. Give all of model.features.")
-            features = features[list(self.features)]
-        if np.ma.isMA(features):
-            features = np.ma.filled(features.astype(np.float32), np.nan)
-        device = device_of(features)
-        rows = np.asarray(features) if device == CPU else features
-        width = self.estimator.n_features
-        if rows.ndim != 2 or rows.shape[1] != width:
-            raise ImageError(
-                f"The model takes an array of shape (pixels, {width}), not {rows.shape}."
-            )
-        return rows

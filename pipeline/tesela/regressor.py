@@ -8,6 +8,7 @@ import numpy as np
 
 from tesela.classifier import Classifier
 from tesela.devices import Device, device_of
+from tesela.engine.rows import as_rows
 from tesela.engine.values import ValueEngine
 from tesela.errors import ModelError
 from tesela.layers import VALUES
@@ -32,7 +33,7 @@ class Regressor(Classifier):
 
     def predict(self, features: Any) -> np.ndarray:
         """The float64 value of each row of a (pixels, features) array, from NumPy or CuPy."""
-        rows = self._rows(features)
+        rows = as_rows(features, self)
         return self._value_engine(device_of(rows), np.float64).of_rows(rows)
 
     def predict_proba(self, features: Any) -> NoReturn:

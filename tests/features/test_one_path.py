@@ -24,7 +24,7 @@ from tesela.features.stack import Stack
 from tesela.labels.opening import open_labels
 from tesela.mapping.export import write_samples, write_stack
 from tesela.model.model import ModelBand
-from tesela.sampling.samples import extract_samples
+from tesela.sampling.extraction import extract_samples
 from tesela.settings import Settings
 from tests.features.scenes import (
     DATES,

@@ -9,7 +9,7 @@ import tesela
 from tesela.budget import Budget
 from tesela.errors import LabelError, SettingsError
 from tesela.labels.opening import open_labels
-from tesela.sampling.samples import extract_samples
+from tesela.sampling.extraction import extract_samples
 from tesela.scene.scene import Scene
 from tests.files import (
     COLUMNS,

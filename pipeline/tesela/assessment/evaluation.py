@@ -10,7 +10,7 @@ from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.labels.marks import Marks
 from tesela.mapping.census import Census
-from tesela.sampling.samples import values_under
+from tesela.sampling.extraction import values_under
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings

@@ -4,11 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from tesela.devices import device_of
+from tesela.devices import CPU, device_of
 from tesela.engine import Engine, Prediction
+from tesela.errors import ImageError, some
+from tesela.model.model import Model
 
 _BATCH_VALUES = {"cpu": 2**24, "cuda": 2**26}
 _ROWS_FOR_THREADS = 2**13
+
+
+def as_rows(features: Any, model: Model) -> np.ndarray:
+    """A user's array or DataFrame as the model's (pixels, features), on its own device."""
+    if named := set(getattr(features, "columns", ())).intersection(model.features):
+        if lacking := [name for name in model.features if name not in named]:
+            raise ImageError(f"The table lacks {some(lacking)}. Give all of model.features.")
+        features = features[list(model.features)]
+    if np.ma.isMA(features):
+        features = np.ma.filled(features.astype(np.float32), np.nan)
+    device = device_of(features)
+    rows = np.asarray(features) if device == CPU else features
+    width = model.estimator.n_features
+    if rows.ndim != 2 or rows.shape[1] != width:
+        raise ImageError(f"The model takes an array of shape (pixels, {width}), not {rows.shape}.")
+    return rows
 
 
 def predict_rows(engine: Engine, rows: np.ndarray, *, probabilities: bool = False) -> Prediction:

@@ -15,7 +15,8 @@ from tesela import limits
 from tesela.checks import require
 from tesela.errors import ImageError
 from tesela.model.decision import Decision
-from tesela.model.history import Footprint, Provenance, TrainingGrid
+from tesela.model.footprint import Footprint, TrainingGrid
+from tesela.model.history import Provenance
 from tesela.model.model import Model
 from tesela.scene.classmap import LEGEND_TAG
 from tesela.scene.grid import Grid

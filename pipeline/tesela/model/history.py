@@ -1,12 +1,11 @@
-"""How and where a model was made. Its maps carry this too."""
+"""How a model was made. Its maps carry this too."""
 
 from dataclasses import dataclass, field
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field, JsonValue
 
-from tesela.checks import require, require_array
+from tesela.checks import require
 from tesela.model.misfit import Misfit
 
 Fraction = Annotated[float, Field(ge=-2, le=2)]  # a metric, or the difference of two
@@ -120,35 +119,3 @@ class Provenance:
         counts = (self.samples, self.labelled) if self.samples or self.labelled else ()  # if known
         lists = (*counts, *(each.f1 for each in scores if isinstance(each, Scores)))
         return self.device in ("cpu", "cuda") and all(len(each) == classes for each in lists)
-
-
-@dataclass(frozen=True)
-class TrainingGrid:
-    crs: str | None  # WKT
-    transform: tuple[float, float, float, float, float, float]
-    width: int
-
-
-@dataclass(frozen=True, eq=False)
-class Footprint:
-    """The pixels that were trained on."""
-
-    grid: TrainingGrid
-    gaps: np.ndarray  # between their sorted, flat indices, which compress well so
-
-    def __post_init__(self) -> None:
-        require_array("footprint", self.gaps, np.int64, (None,))
-        require(0 < self.grid.width < 2**31, "its training grid has no width")
-        require(np.isfinite(self.grid.transform).all(), "its training grid has no place")
-        is_sorted = self.gaps.min(initial=0) >= 0
-        require(is_sorted and self.gaps.sum(dtype=float) < 2**62, "a training pixel has no place")
-
-    @classmethod
-    def of(cls, grid: TrainingGrid, rows: np.ndarray, columns: np.ndarray) -> "Footprint":
-        return cls(
-            grid, np.diff(np.unique(rows.astype(np.int64) * grid.width + columns), prepend=0)
-        )
-
-    @property
-    def pixels(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.divmod(np.cumsum(self.gaps), self.grid.width)

@@ -10,7 +10,8 @@ from tesela.features.variables import distinct_names
 from tesela.legend import HIGHEST_CODE, LOWEST_CODE, Legend
 from tesela.model.applicability import Applicability
 from tesela.model.decision import Decision
-from tesela.model.history import Footprint, Provenance
+from tesela.model.footprint import Footprint
+from tesela.model.history import Provenance
 from tesela.model.quadratic import Quadratic
 from tesela.model.trees import Trees
 from tesela.model.value_trees import ValueTrees

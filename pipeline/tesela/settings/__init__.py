@@ -1,16 +1,16 @@
 """The one settings model that flags, YAML files and Python keywords all fill."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError, model_validator
 
 from tesela.errors import SettingsError, nearest
-from tesela.layers import LAYERS
 from tesela.parameters import ALGORITHMS, Parameters
 from tesela.settings.assessing import CompareSettings, ReferenceSettings, SampleSettings
+from tesela.settings.faults import explain
 from tesela.settings.features import FeatureSettings
+from tesela.settings.files import RESULTS, WRITES
 from tesela.settings.image import ImageSettings
 from tesela.settings.kinds import Trait
 from tesela.settings.labels import LabelSettings
@@ -18,29 +18,6 @@ from tesela.settings.regression import refuse_what_needs_classes
 from tesela.settings.running import MapSettings, RunSettings
 from tesela.settings.smoothing import SmoothingSettings
 from tesela.settings.training import TrainingSettings
-
-_WRITES = {
-    "train": ("model",),
-    "classify": ("map", *LAYERS),
-    "features": ("stack",),
-    "init": ("new_config",),
-    "smooth": ("smoothed",),
-    "sample": ("sample",),
-    "suggest": ("sample",),
-}
-_RESULTS = {
-    "evaluate": (
-        "metrics.json",
-        "report.html",
-        "agreement.tif",
-        "summary.csv",
-        "classes.csv",
-        "confusion_counts.csv",
-        "confusion_shares.csv",
-    ),
-    "compare": ("comparison.json", "differences.csv"),
-    "change": ("transitions.json", "change.tif", "transitions_pixels.csv", "transitions_ha.csv"),
-}
 
 
 class Settings(
@@ -129,7 +106,7 @@ class Settings(
             for values in ({}, *tried):
                 ALGORITHMS[self.algorithm].model_validate(self.set | values)
         except ValidationError as error:
-            raise ValueError(f"Parameter of {self.algorithm}: {_explain(error)}") from None
+            raise ValueError(f"Parameter of {self.algorithm}: {explain(error)}") from None
 
     @classmethod
     def of(cls, **values: Any) -> "Settings":
@@ -137,7 +114,7 @@ class Settings(
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise SettingsError(_explain(error)) from None
+            raise SettingsError(explain(error)) from None
 
     @classmethod
     def keys_with(cls, trait: Trait) -> list[str]:
@@ -153,15 +130,15 @@ class Settings(
 
     def outputs(self, step: str) -> list[Path]:
         """The files that a step writes."""
-        if step in _RESULTS:
-            names = _RESULTS[step][:2] if self.is_regression else _RESULTS[step]  # no tables
+        if step in RESULTS:
+            names = RESULTS[step][:2] if self.is_regression else RESULTS[step]  # no tables
             return [self.report / name for name in names] if self.report else []
-        return [path for key in _WRITES[step] if (path := getattr(self, key))]
+        return [path for key in WRITES[step] if (path := getattr(self, key))]
 
     def inputs(self, step: str) -> list[str | Path]:
         """The files that a step must not replace."""
         later = {"train": ("train", "classify"), "classify": ("classify",)}.get(step, (step,))
-        written = {key for each in later for key in _WRITES.get(each, ())}
+        written = {key for each in later for key in WRITES.get(each, ())}
         written |= {"reference"} if step == "sample" else {"sample"}  # which may name one file
         values = (getattr(self, key) for key in self.keys_with(Trait.PATH) if key not in written)
         return [
@@ -170,15 +147,3 @@ class Settings(
             for path in (value if isinstance(value, list) else [value])
             if path
         ]
-
-
-def _explain(error: ValidationError) -> str:
-    first = error.errors()[0]
-    reason = first["msg"].removeprefix("Value error, ").rstrip(".")
-    if first["type"] == "string_pattern_mismatch":
-        reason = "A colour is written as '#1f5fbf', and in YAML it needs its quotes"
-    reason += "" if reason.endswith("?") else "."
-    given = first["input"]
-    is_plain = isinstance(given, str | int | float | list | dict | os.PathLike | None)
-    shown = f"{given!r:.200}" if is_plain else f"a {type(given).__name__}"
-    return f"'{first['loc'][0]}' cannot be {shown}. {reason}" if first["loc"] else reason

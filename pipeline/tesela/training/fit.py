@@ -1,7 +1,7 @@
 """From samples to a model: search, fit, decide, validate, and record how."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 
@@ -10,7 +10,7 @@ import numpy as np
 from tesela.errors import LabelError
 from tesela.features.stack import Stack
 from tesela.model.decision import Decision
-from tesela.model.history import Footprint, Provenance, TrainingGrid
+from tesela.model.history import Provenance
 from tesela.model.model import Model
 from tesela.palette import coloured
 from tesela.sampling.samples import Samples
@@ -18,9 +18,9 @@ from tesela.sampling.signatures import signatures_of
 from tesela.settings import Settings
 from tesela.training.applicability import fit_applicability
 from tesela.training.diagnosis import diagnose
-from tesela.training.gathering import model_bands
 from tesela.training.imbalance import TUNED
 from tesela.training.partition import Partition
+from tesela.training.recording import footprints_of, model_bands
 from tesela.training.reliance import reliance
 from tesela.training.search import search
 from tesela.training.thresholds import cross_fitted, fit_decision
@@ -78,7 +78,7 @@ def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, wor
         diagnosis=diagnosis,
         search=found.record if found else None,
     )
-    bands, footprints = model_bands(scene, samples), tuple(_footprints(samples))
+    bands, footprints = model_bands(scene, samples), tuple(footprints_of(samples))
     weights, splits = reliance(fit.estimator, samples.features), whole.splits if needs_folds else []
     area = fit_applicability(samples, weights, splits, settings.seed)
     side = settings.smooth_probabilities or 1
@@ -102,11 +102,3 @@ def _require_variety(samples: Samples) -> None:
             f"A map holds 7 digits, and {first} varies by only {np.ptp(values):.3g} about "
             f"{values.mean():.10g}. Subtract a constant from the labels to keep the detail."
         )
-
-
-def _footprints(samples: Samples) -> Iterator[Footprint]:
-    for index in np.unique(samples.scene):
-        grid, own = samples.grids[index], samples.scene == index
-        crs = grid.crs.to_wkt() if grid.crs else None
-        place = TrainingGrid(crs, tuple(grid.transform)[:6], grid.width)
-        yield Footprint.of(place, samples.marks.row[own], samples.marks.column[own])

@@ -2,24 +2,19 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from tesela.binding import suited
 from tesela.budget import Budget
 from tesela.features.plan import plan_features
 from tesela.features.stack import Stack
-from tesela.features.variables import dates_of, variables_of
 from tesela.labels.opening import open_training_labels
 from tesela.legend import Legend
-from tesela.model.model import ModelBand
+from tesela.sampling.extraction import extract_samples
 from tesela.sampling.merging import merge_samples
-from tesela.sampling.samples import Samples, extract_samples
-from tesela.sampling.signatures import quantiles
+from tesela.sampling.samples import Samples
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.training.recording import model_bands
 from tesela.training.search.feature_sets import all_of, chooses_features, feature_sets
-
-_CLEAR = 0.5  # of the samples of the clearest date
 
 
 def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack], Samples]:
@@ -62,19 +57,3 @@ def _each_ignoring_its_own(
         (scene, own.model_copy(update={"ignore": [w for w in own.ignore if applies(w, legend)]}))
         for (scene, own), legend in zip(scenes, legends, strict=True)
     ]
-
-
-def model_bands(scene: Scene, samples: Samples) -> tuple[ModelBand, ...]:
-    """What a model remembers of each band, or series."""
-
-    def seen(variable: list[int]) -> ModelBand:
-        b, values = scene.bands[variable[0]], samples.bands[:, variable].reshape(-1, 1)
-        ((low, median, high),) = quantiles(values, [0, 0.5, 1]).tolist()
-        kind = b.dtype.name, b.scaled_by_user, b.role, dates_of(scene.bands, variable)
-        nodata = b.nodata if b.nodata_by_user and np.isfinite(b.nodata or 0) else None
-        seen = np.isfinite(samples.bands[:, variable]).sum(axis=0)
-        clear = tuple((seen >= _CLEAR * seen.max()).tolist()) if b.date else ()
-        reading = clear, b.categorical, b.masked, nodata
-        return ModelBand(b.name, b.file_tag, b.scale, b.offset, low, median, high, *kind, *reading)
-
-    return tuple(map(seen, variables_of(scene.bands)))

@@ -18,13 +18,10 @@ from tesela.training.partition import Partition
 from tesela.training.search.candidates import FEW_SAMPLES, Changes, for_auto, for_search
 from tesela.training.search.feature_sets import chooses_features, feature_sets
 from tesela.training.search.halving import Contest, Result, Standing
-from tesela.training.search.surroundings import RADIUS, Surroundings
+from tesela.training.search.reach import smoothing_sides, testable
+from tesela.training.search.surroundings import Surroundings
 from tesela.training.thresholds import fit_decision, guesses
 from tesela.training.trials import Method, Trials
-
-_NARROW, _WIDE = 4, 13  # radii of windows
-_LEFT_TO_TRAIN = 0.4  # of the samples that a fold has without a buffer
-_LEFT_TO_SCORE = 0.8  # of the classes
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +37,7 @@ class Found:
 def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, workers: int) -> Found:
     start, is_auto = time.monotonic(), settings.algorithm == "auto"
     sets = feature_sets(stacks[0].scene, settings) if chooses_features(settings) else []
-    sets, whole = _testable(sets or [({}, samples.recipe)], samples, settings)
+    sets, whole = testable(sets or [({}, samples.recipe)], samples, settings)
     if not whole.is_usable:
         return _untested(samples, settings, *sets[0])
     sizes = [(changes, len(recipe.features)) for changes, recipe in sets]
@@ -51,7 +48,7 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
         Method(settings.settled(**changes | fixed), _columns(samples, recipe))
         for changes, recipe in zip(candidates, recipes, strict=True)
     ]
-    sides = [_sides(recipe, whole) for recipe in recipes]
+    sides = [smoothing_sides(recipe, whole) for recipe in recipes]
     around = Surroundings.of(stacks, whole, workers) if max(map(max, sides)) > 1 else None
     contest = Contest(Trials(samples, whole, workers, 10 * len(methods)), methods, sides, around)
 
@@ -74,30 +71,6 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
     )
 
 
-def _testable(
-    sets: list[tuple[Changes, Recipe]], samples: Samples, settings: Settings
-) -> tuple[list[tuple[Changes, Recipe]], Partition]:
-    """The sets whose windows leave enough to test them on, and the folds that all then share."""
-    radii = sorted({recipe.radius for _, recipe in sets})
-    loosest = Partition.of(samples, settings, radii[0])
-    # Inside polygons no window meets a boundary, so validation would flatter the wide ones.
-    widest = (
-        _NARROW
-        if loosest.folds.unit == "polygons"
-        else _WIDE
-        if len(loosest.rows) < FEW_SAMPLES
-        else radii[-1]
-    )
-    for radius in (r for r in radii[::-1] if r <= max(widest, radii[0])):
-        parts = Partition.of(samples, settings, radius + RADIUS // 2 * _chooses_smoothing(settings))
-        if (
-            parts.training_size >= _LEFT_TO_TRAIN * loosest.training_size
-            and parts.scored.sum() >= _LEFT_TO_SCORE * loosest.scored.sum()
-        ):
-            return [each for each in sets if each[1].radius <= radius], parts
-    return [each for each in sets if each[1].radius == radii[0]], loosest
-
-
 def _untested(samples: Samples, settings: Settings, changes: Changes, recipe: Recipe) -> Found:
     if settings.algorithm != "auto":
         raise LabelError(
@@ -106,17 +79,6 @@ def _untested(samples: Samples, settings: Settings, changes: Changes, recipe: Re
         )
     log.warning("The labels lie in too few places to compare models, so this is a random forest.")
     return Found(_only(samples, recipe), settings.settled(**changes, algorithm="rf"))
-
-
-def _chooses_smoothing(settings: Settings) -> bool:
-    return settings.algorithm == "auto" and not settings.smooths
-
-
-def _sides(recipe: Recipe, whole: Partition) -> range:
-    """Of the smoothing windows to try. Features with wide windows are smooth already."""
-    widest = 1 if recipe.radius > _NARROW else RADIUS
-    room = whole.buffer - 2 * recipe.radius if _chooses_smoothing(whole.settings) else 0
-    return range(1, 2 * min(widest, room) + 2, 2)
 
 
 def _with_smoothing(changes: Changes, standing: Standing) -> Changes:
