@@ -9,6 +9,7 @@ from tesela.classifier import Classifier
 from tesela.errors import SettingsError
 from tesela.model.file import read_model
 from tesela.settings import Settings
+from tesela.settings.scenes import pair_scenes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,15 +64,8 @@ def train(image: Any, labels: File | Sequence[File], **settings: Any) -> Classif
     from tesela import workflow
     from tesela.scene.opening import as_scene
 
-    pairs = [(image, labels)]
-    if isinstance(labels, list | tuple) and len(labels) > 1:
-        if not isinstance(image, list | tuple) or len(image) != len(labels):
-            raise SettingsError(f"There are {len(labels)} files of labels. Give as many images.")
-        pairs = list(zip(image, labels, strict=True))
-    owns: list[dict[str, Any]] = [{"labels": own} for _, own in pairs]
-    if isinstance(masks := settings.get("mask"), list | tuple) and len(masks) == len(pairs):
-        owns = [own | {"mask": mask} for own, mask in zip(owns, masks, strict=True)]
-    labelled = [as_scene(each, settings | own) for (each, _), own in zip(pairs, owns, strict=True)]
+    scenes = pair_scenes(image, labels, settings.get("mask"))
+    labelled = [as_scene(own.pop("image"), settings | own) for own in scenes]
     return workflow.train(labelled, labelled[0][1])
 
 
@@ -105,8 +99,7 @@ def classify(
     from tesela import workflow
     from tesela.scene.opening import as_scene
 
-    if not isinstance(model, Classifier):
-        settings["model"], model = model, load_model(model)
+    model, settings = _loaded(model, settings)
     if isinstance(image, str | os.PathLike | list | tuple):
         return workflow.classify_images(model, Settings.of(image=image, map=map, **settings))
     scene, job = as_scene(image, settings | {"map": map})
@@ -160,8 +153,7 @@ def suggest(
     from tesela import tools
     from tesela.scene.opening import as_scene
 
-    if not isinstance(model, Classifier):
-        settings["model"], model = model, load_model(model)
+    model, settings = _loaded(model, settings)
     scene, job = as_scene(image, settings | {"sample": sample, "suggest": points})
     return tools.suggest(scene, model, job)
 
@@ -179,3 +171,12 @@ def run(config: File, **settings: Any) -> "Results":
     from tesela.config import load_settings
 
     return workflow.run(load_settings(config, settings))
+
+
+def _loaded(
+    model: Classifier | File, settings: dict[str, Any]
+) -> tuple[Classifier, dict[str, Any]]:
+    """A model's file joins the settings, so that no output replaces it."""
+    if isinstance(model, Classifier):
+        return model, settings
+    return load_model(model), settings | {"model": model}

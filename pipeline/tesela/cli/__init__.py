@@ -8,15 +8,18 @@ from typing import Annotated
 import typer
 
 import tesela
-from tesela.cli.flags import command
+from tesela.cli.flags import command, keys_of
 from tesela.errors import TeselaError, some
 from tesela.layers import LAYERS
 from tesela.redaction import redact_chain
 from tesela.settings import Settings
+from tesela.settings.assessing import CompareSettings, ReferenceSettings, SampleSettings
 from tesela.settings.features import FeatureSettings
 from tesela.settings.image import ImageSettings
 from tesela.settings.labels import LabelSettings
+from tesela.settings.running import RunSettings
 from tesela.settings.smoothing import SmoothingSettings
+from tesela.settings.training import TrainingSettings
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -24,36 +27,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_IMAGE = tuple(ImageSettings.model_fields)[1:]
-_FEATURES = tuple(key for key in FeatureSettings.model_fields if key != "stack")
-_LABELS = (*LabelSettings.model_fields, "task")
-_SMOOTHING = tuple(SmoothingSettings.model_fields)
-_RUNNING = ("device", "tile_size", "workers", "memory", "scheduler", "overwrite")
-_LEARNING = (
-    "task",
-    "algorithm",
-    "set",
-    *_FEATURES,
-    "max_samples",
-    "imbalance",
-    "calibrate",
-    "metric",
-    "search",
-    "space",
-    "trials",
-    "search_time",
-    "seed",
-)
-_VALIDATING = ("cv", "cv_block", "cv_buffer", "diagnose")
-_REFERENCE = (
-    "reference",
-    "reference_field",
-    "reference_layer",
-    "reference_crs",
-    "design",
-    "ignore",
-)
-_MATCHING = ("map_nodata", "legend", "names", "crosswalk", "reference_crosswalk")
+_IMAGE = keys_of(ImageSettings, but="image")
+_FEATURES = keys_of(FeatureSettings, but="stack")
+_LABELS = keys_of(LabelSettings)
+_TRAINING = keys_of(TrainingSettings, but="scenes model")
+_SMOOTHING = keys_of(SmoothingSettings)
+_ASSESSING = (*keys_of(ReferenceSettings, but="strata report"), "ignore", "legend", "names")
+_TILING = keys_of(RunSettings, but="device gpus rules new_config")
 
 
 @app.callback(invoke_without_command=True)
@@ -71,13 +51,14 @@ def _options(
     arguments=("image",),
     output="model",
     flags=(
-        *LabelSettings.model_fields,
-        *_LEARNING,
-        *_VALIDATING,
+        *_LABELS,
+        *_TRAINING,
+        *_FEATURES,
         "smooth_probabilities",
         *_IMAGE,
         "range_check",
-        *_RUNNING,
+        "device",
+        *_TILING,
     ),
 )
 def train(settings: Settings) -> object:
@@ -105,7 +86,8 @@ def train(settings: Settings) -> object:
         *_SMOOTHING,
         "range_check",
         "gpus",
-        *_RUNNING,
+        "device",
+        *_TILING,
     ),
 )
 def classify(settings: Settings) -> object:
@@ -124,7 +106,7 @@ def classify(settings: Settings) -> object:
     app,
     arguments=("map",),
     output="smoothed",
-    flags=(*_SMOOTHING, "probabilities", *_MATCHING[:2], "aoi", *_RUNNING[1:]),
+    flags=(*_SMOOTHING, "probabilities", "map_nodata", "legend", "aoi", *_TILING),
 )
 def smooth(settings: Settings) -> object:
     """Remove specks from a map. By default, with a 3 x 3 majority filter."""
@@ -140,7 +122,7 @@ def smooth(settings: Settings) -> object:
     app,
     arguments=("map", "image"),
     output="report",
-    flags=("task", *_REFERENCE, "strata", "probabilities", *_MATCHING, "bands", *_RUNNING[1:]),
+    flags=("task", *_ASSESSING, "strata", "probabilities", "bands", *_TILING),
 )
 def evaluate(settings: Settings) -> object:
     """Assess a map against a reference. An image, if given, is shown in the report."""
@@ -158,7 +140,7 @@ def evaluate(settings: Settings) -> object:
     app,
     arguments=("map", "other_map"),
     output="report",
-    flags=(*_REFERENCE, *_MATCHING, "other_nodata", "other_crosswalk", *_RUNNING[1:]),
+    flags=(*_ASSESSING, *keys_of(CompareSettings, but="other_map"), *_TILING),
 )
 def compare(settings: Settings) -> object:
     """Test two maps on one reference or, without one, map the change between them."""
@@ -175,17 +157,10 @@ def compare(settings: Settings) -> object:
     arguments=("map", "image"),
     output="sample",
     flags=(
-        "target_error",
-        "expected_accuracy",
-        "min_per_class",
-        "size",
-        "seed",
-        *_MATCHING[:3],
-        *("suggest", "model", "field", "aoi", "range_check"),
-        *(key for key in _IMAGE if key != "nodata"),
-        "workers",
-        "scheduler",
-        "overwrite",
+        *keys_of(SampleSettings, but="sample"),
+        *("seed", "map_nodata", "legend", "names", "model", "field", "aoi", "range_check"),
+        *keys_of(ImageSettings, but="image nodata"),
+        *("workers", "scheduler", "overwrite"),
     ),
 )
 def sample(settings: Settings) -> object:
@@ -210,7 +185,17 @@ def sample(settings: Settings) -> object:
 @command(
     app,
     arguments=("config",),
-    flags=(*_LEARNING, *_VALIDATING, *_SMOOTHING, "threshold", "aoi", "design", "gpus", *_RUNNING),
+    flags=(
+        *_TRAINING,
+        *_FEATURES,
+        *_SMOOTHING,
+        "threshold",
+        "aoi",
+        "design",
+        "gpus",
+        "device",
+        *_TILING,
+    ),
 )
 def run(settings: Settings) -> object:
     """Train, classify and evaluate as a YAML file says, skipping what is up to date."""
@@ -229,7 +214,7 @@ def run(settings: Settings) -> object:
     app,
     arguments=("image",),
     output="stack",
-    flags=(*_FEATURES, *_LABELS, "max_samples", "seed", *_IMAGE, *_RUNNING[1:]),
+    flags=(*_FEATURES, *_LABELS, "task", "max_samples", "seed", *_IMAGE, *_TILING),
     switches=("quiet",),
 )
 def features(settings: Settings) -> None:
@@ -244,7 +229,7 @@ def features(settings: Settings) -> None:
 @command(
     app,
     arguments=("image",),
-    flags=(*_LABELS, "model", "rules", *_IMAGE, "workers", "overwrite"),
+    flags=(*_LABELS, "task", "model", "rules", *_IMAGE, "workers", "overwrite"),
     switches=("json",),
 )
 def inspect(settings: Settings) -> object:
@@ -258,7 +243,7 @@ def inspect(settings: Settings) -> object:
     app,
     arguments=("image",),
     output="new_config",
-    flags=(*_LABELS, "reference", "aoi", *_IMAGE, "overwrite"),
+    flags=(*_LABELS, "task", "reference", "aoi", *_IMAGE, "overwrite"),
     switches=("quiet",),
 )
 def init(settings: Settings) -> None:

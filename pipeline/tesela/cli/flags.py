@@ -10,6 +10,7 @@ from typing import Any, get_origin
 import typer
 
 from tesela.cli.topics import ByTopic
+from tesela.parameters import Strict
 from tesela.settings import Settings
 from tesela.settings.kinds import Trait
 
@@ -26,6 +27,11 @@ _SWITCHES = {
     "json": "Print the result as JSON, and nothing else on standard output.",
     "quiet": "Print no progress and no summary. Warnings and errors stay.",
 }
+
+
+def keys_of(group: type[Strict], but: str = "") -> tuple[str, ...]:
+    """The keys of one group of settings, less those that `but` lists."""
+    return tuple(key for key in group.model_fields if key not in but.split())
 
 
 def command(

@@ -17,7 +17,6 @@ import tesela
 from tesela.cluster import worker
 from tesela.cluster.packing import Parcel
 from tesela.errors import ClusterError, TeselaError
-from tesela.redaction import redacted
 
 _CONNECT_SECONDS = 5
 
@@ -72,8 +71,8 @@ def _client(address: str) -> Iterator[Client]:
         except Exception as error:  # of any type, from a port that speaks another protocol
             reason = "" if isinstance(error, OSError) else f" ({error})"
             raise ClusterError(
-                redacted(f"No Dask scheduler answers at {address}{reason}. ")
-                + "Give the address that `dask scheduler` prints, such as tcp://10.0.0.5:8786."
+                f"No Dask scheduler answers at {address}{reason}. "
+                "Give the address that `dask scheduler` prints, such as tcp://10.0.0.5:8786."
             ) from None
         yield stack.enter_context(client)
 

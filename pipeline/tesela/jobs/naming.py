@@ -7,7 +7,6 @@ from typing import Any
 
 from tesela.errors import SettingsError
 from tesela.paths import file_name
-from tesela.redaction import redacted
 from tesela.scene.masking import names_a_band
 from tesela.settings import Settings
 from tesela.settings.kinds import Trait
@@ -20,8 +19,8 @@ def each_image(settings: Settings) -> list[Settings]:
     """Refuses outputs that would replace one another, or an image."""
     images = settings.need("image")
     jobs = [_named(only_images(settings, [index])) for index in range(len(images))]
-    taken = {_place(image): f"is the image {redacted(image)}" for image in images}
-    for job, image in zip(jobs, map(redacted, images), strict=True):
+    taken = {_place(image): f"is the image {image}" for image in images}
+    for job, image in zip(jobs, images, strict=True):
         for path in job.outputs("classify"):
             if clash := taken.get(place := _place(path)):
                 raise SettingsError(

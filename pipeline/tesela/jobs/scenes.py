@@ -33,7 +33,7 @@ def map_each(classify: Classify, model: Classifier, settings: Settings) -> dict[
     for job in jobs:
         require_replaceable(job, "classify")
     for number, (job, image) in enumerate(zip(jobs, settings.image, strict=True), 1):
-        log.info(f"Scene {number:,} of {len(jobs):,}: {redacted(image)}")
+        log.info(f"Scene {number:,} of {len(jobs):,}: {image}")
         with _blaming(image, faults):
             maps[image] = _map(classify, model, job)
         if image in faults:
@@ -105,7 +105,7 @@ def _read_through(scene: Scene, budget: Budget) -> None:
 
 
 def _failure(done: str, faults: dict[str, str], maps: dict[str, MapSummary]) -> ScenesError:
-    lines = (f"  {redacted(image)}: {fault}" for image, fault in faults.items())
+    lines = (f"  {image}: {fault}" for image, fault in faults.items())
     remedy = "Mend them and run the same command again, or leave them out."
     error = ScenesError("\n".join([f"{done} These failed:", *lines, remedy]))
     error.faults, error.maps = faults, maps
@@ -121,7 +121,7 @@ def _blaming(image: str, faults: dict[str, str]) -> Iterator[None]:
         raise
     except Exception as error:
         log.debug("A scene failed.", exc_info=True)
-        faults[image] = redacted(str(error) if isinstance(error, TeselaError) else repr(error))
+        faults[image] = str(error) if isinstance(error, TeselaError) else redacted(repr(error))
 
 
 @contextmanager

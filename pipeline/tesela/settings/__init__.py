@@ -16,6 +16,7 @@ from tesela.settings.kinds import Trait
 from tesela.settings.labels import LabelSettings
 from tesela.settings.regression import refuse_what_needs_classes
 from tesela.settings.running import MapSettings, RunSettings
+from tesela.settings.scenes import pair_scenes
 from tesela.settings.smoothing import SmoothingSettings
 from tesela.settings.training import TrainingSettings
 
@@ -56,20 +57,11 @@ class Settings(
     @model_validator(mode="before")
     @classmethod
     def _pair_images_with_labels(cls, values: Any) -> Any:
-        """Several files of labels go with as many images, in order."""
         if not isinstance(labels := values.get("labels"), list | tuple):
             return values
-        images = values.get("image", ())
         if len(labels) == 1:
             return values | {"labels": labels[0]}
-        if not isinstance(images, list | tuple) or len(images) != len(labels):
-            raise ValueError(
-                f"There are {len(labels)} files of labels, so give as many images, each one file "
-                "or product. For scenes of several files, list `scenes` in a config."
-            )
-        scenes = [{"image": i, "labels": each} for i, each in zip(images, labels, strict=True)]
-        if isinstance(masks := values.get("mask"), list | tuple) and len(masks) == len(scenes):
-            scenes = [scene | {"mask": mask} for scene, mask in zip(scenes, masks, strict=True)]
+        scenes = pair_scenes(values.get("image", ()), labels, values.get("mask"))
         return values | {"scenes": scenes, "image": [], "labels": None}
 
     @model_validator(mode="after")

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from tesela.labels.marks import Marks
+from tesela.training.task import Split
 
 _BLOCKS_A_SIDE = 6
 _MOST_POLYGONS = 150  # more lie so close together that they are held out by the block
@@ -58,7 +59,7 @@ class SpatialFolds:
         fold = _deal(group, np.unique(classes[rows], return_inverse=True)[1], folds, seed)
         return SpatialFolds(group, fold[group], self.block_side, self.position[rows])
 
-    def splits(self, buffer: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    def splits(self, buffer: int) -> list[Split]:
         """The training and test samples of each fold, over `buffer` pixels apart."""
         splits = []
         for fold in np.unique(self.fold):
