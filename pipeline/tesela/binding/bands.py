@@ -129,6 +129,11 @@ def _by_clues(
 ) -> dict[int, int]:
     """Pair the remaining bands by a word that only one on each side has, or else in order."""
     bands = scene.bands
+    # The files of training, even if one's name is a word of another's: dist and river_dist.
+    same = {(bands[j].name, bands[j].file_tag): j for j in unused if bands[j].file_tag}
+    found = {i: same.pop((expected[i].name, expected[i].file_tag), -1) for i in unplaced}
+    if len(scene.paths) > 1 and -1 not in found.values():
+        return found
     mine = _own({i: _clues(expected[i].name, expected[i].file_tag) for i in unplaced})
     theirs = _own(
         {j: _clues(bands[j].name, None if bands[j].name else bands[j].file_tag) for j in unused}
