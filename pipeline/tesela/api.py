@@ -159,7 +159,7 @@ def suggest(
 
 
 def plot(result: Any, kind: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw a lazy class map or a map's file in its colours, or any result that has `.plot()`."""
+    """Draw a lazy map or a map's file in its colours, or any result that has `.plot()`."""
     from tesela.notebook import plots
 
     return plots.plot(result, kind, ax=ax)

@@ -49,6 +49,11 @@ class Classifier(Model, Shown, Scorable):
         """The class codes, in the order of the columns of `predict_proba`."""
         return self.legend.codes
 
+    @property
+    def quantity(self) -> str | None:
+        """What a regression predicts."""
+        return self.legend.names[0] if self.is_regression else None
+
     def predict(self, features: Any) -> np.ndarray:
         """The class code of each row of a (pixels, features) array. NaN counts as missing.
 

@@ -1,6 +1,7 @@
 """A trained model of a quantity, as users hold it."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -16,6 +17,8 @@ from tesela.model.value_trees import ValueTrees
 from tesela.settings.regression import refuse_what_needs_classes
 
 if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
     from tesela.mapping.finishing import FinishedTiles
     from tesela.scene.scene import Scene
     from tesela.settings import Settings
@@ -27,10 +30,6 @@ class Regressor(Classifier):
     estimator: ValueTrees
     map_layer = VALUES
 
-    @property
-    def quantity(self) -> str:
-        return self.legend.names[0]
-
     def predict(self, features: Any) -> np.ndarray:
         """The float64 value of each row of a (pixels, features) array, from NumPy or CuPy."""
         rows = as_rows(features, self)
@@ -38,6 +37,18 @@ class Regressor(Classifier):
 
     def predict_proba(self, features: Any) -> NoReturn:
         raise ModelError(f"A regression of {self.quantity} has no probabilities. Call `predict`.")
+
+    def score(self, X: Any, y: Any) -> float:
+        """R2, as for any regressor of scikit-learn."""
+        from sklearn.metrics import r2_score
+
+        return r2_score(y, self.predict(X))
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import RegressorTags
+
+        own: dict[str, Any] = {"classifier_tags": None, "regressor_tags": RegressorTags()}
+        return replace(super().__sklearn_tags__(), estimator_type="regressor", **own)
 
     def for_tiles(
         self, scene: "Scene", settings: "Settings", extras: tuple[str, ...]

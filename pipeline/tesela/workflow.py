@@ -91,7 +91,7 @@ def classify(scene: Scene, model: Classifier, settings: Settings) -> "MapSummary
         outputs = extras | {model.map_layer: job.need("map")}
         origin = origin_tags(model, tiles.source.decision)
         summary = write_map(tiles, outputs, origin, Budget.of(job), "Classifying")
-    return replace(summary, device=device.name)
+    return replace(summary, device=device.name, quantity=model.quantity)
 
 
 def classify_images(model: Classifier, settings: Settings) -> "MapSummary | dict[str, MapSummary]":

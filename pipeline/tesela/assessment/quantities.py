@@ -21,6 +21,7 @@ from tesela.model.misfit import Misfit
 from tesela.paths import without_folders
 from tesela.sampling.quota import choose
 from tesela.scene.classmap import ClassMap
+from tesela.shown import Shown
 from tesela.tiles import map_tiles
 
 _TILE_PIXELS, _PIXEL_BYTES = 2**18, 200
@@ -28,7 +29,7 @@ _DRAWN = 1500  # pairs, in the report's charts
 
 
 @dataclass(frozen=True)
-class ValueAssessment(Misfit):
+class ValueAssessment(Misfit, Shown):
     """These fields are the keys of `metrics.json`."""
 
     quantity: str
@@ -40,6 +41,9 @@ class ValueAssessment(Misfit):
 
     def to_dict(self) -> dict[str, Any]:
         return {"task": "regression"} | asdict(self)
+
+    def __repr__(self) -> str:
+        return f"<Assessment of {self.quantity} on {self.n:,} samples: RMSE {self.rmse:.4g}>"
 
 
 class ValuePairing(NamedTuple):

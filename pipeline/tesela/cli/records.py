@@ -29,12 +29,17 @@ def _record(result: Any) -> Any:
         case Model():
             made = asdict(result.provenance)
             counts = {name: made.pop(name) for name in ("labelled", "samples")}
+            made["features"] = result.features
+            if result.is_regression:
+                sums = {name: sum(each) if each else None for name, each in counts.items()}
+                return made | {"quantity": result.legend.names[0]} | sums
             classes = _classes(result.legend, **counts, threshold=result.decision.thresholds)
-            return made | {"features": result.features, "classes": classes}
+            return made | {"classes": classes}
         case MapSummary():
-            others = {name: getattr(result, name) for name in ("path", "nodata", "outside")}
-            classes = _classes(result.legend, pixels=result.pixels)
-            return others | {"device": result.device, "classes": classes}
+            own = {name: getattr(result, name) for name in ("path", "nodata", "outside", "device")}
+            if result.quantity:
+                return own | {"quantity": result.quantity, "pixels": sum(result.pixels)}
+            return own | {"classes": _classes(result.legend, pixels=result.pixels)}
         case None | list():
             return result
     return _points(result)

@@ -36,6 +36,7 @@ class MapSummary(Shown):
     nodata: int
     device: str = "cpu"
     outside: int | None = None  # pixels, if the area of applicability was asked for
+    quantity: str | None = None  # what a regression's map holds
 
     def __repr__(self) -> str:
         return f"<Map {self.path.name}: {sum(self.pixels):,} pixels; {self.nodata:,} have no data>"

@@ -33,14 +33,14 @@ def lazy_map(classify: FinishedTiles, budget: Budget) -> xr.DataArray:
 
     if classify.extras:
         name, dims, dtype = classify.extras[0], ["y", "x"], np.dtype(np.float32)
+        attrs: dict[str, object] = {"nodata": np.nan}
         if name == VALUES and len(legend) == 1:
-            name = legend.names[0]
+            name = attrs["quantity"] = legend.names[0]
         elif not (bands := LAYERS[name].bands):
             name, dims, chunks = "probability", ["class", *dims], ((len(legend),), *chunks)
             coords |= {"class": legend.codes, "name": ("class", legend.names)}
         elif len(bands) > 1:
             dims, chunks, coords["band"] = ["band", *dims], ((len(bands),), *chunks), list(bands)
-        attrs: dict[str, object] = {"nodata": np.nan}
     else:
         name, dims, dtype = "class", ["y", "x"], legend.dtype
         attrs = {

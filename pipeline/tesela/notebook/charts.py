@@ -4,13 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from tesela.assessment.quantities import ValueAssessment
 from tesela.assessment.results import Assessment
 from tesela.model.model import Model
 from tesela.notebook.frames import diagnosis_of, frame_of
+from tesela.regressor import Regressor
 from tesela.report.matrix import Matrix, featured
 from tesela.report.wording import colour, short
 
 MOST_SHOWN = 20  # classes, features or candidates
+_ERRORS = {"rmse": "RMSE", "mae": "MAE", "bias": "Bias"}  # the figures in a quantity's own unit
 
 
 def label(text: str) -> str:
@@ -29,6 +32,24 @@ def trained(model: Model, ax: Axes) -> None:
     _bars(ax, frame.spatial_f1, "F1 on held-out ground", color=frame.colour)
     ax.set_xlim(0, 1.03)
     return _diamonds(ax, frame.optimistic_f1, "Split at random: optimistic")
+
+
+def validated(model: Regressor, ax: Axes) -> None:
+    frame = frame_of(model, "validation").rename(columns={"spatial": "value"})
+    frame = _errors(ax, frame, f"Error in {label(model.legend.names[0])} on held-out ground")
+    _diamonds(ax, frame.optimistic, "Split at random: optimistic")
+
+
+def misfit(found: ValueAssessment, ax: Axes) -> None:
+    _errors(ax, frame_of(found), f"Error in {label(found.quantity)}")
+
+
+def _errors(ax: Axes, figures: pd.DataFrame, title: str) -> pd.DataFrame:
+    """Gives the rows that it drew."""
+    frame = figures.loc[list(_ERRORS)].rename(_ERRORS)
+    reach = np.array([frame.value - frame.low, frame.high - frame.value]).clip(0)
+    _bars(ax, frame.value, title, xerr=reach)
+    return frame
 
 
 def leaderboard(model: Model, ax: Axes) -> None:

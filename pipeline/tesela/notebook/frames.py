@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tesela.assessment.quantities import ValueAssessment
 from tesela.assessment.results import Assessment
 from tesela.errors import ModelError, SettingsError
 from tesela.features.variables import bands_alone, dates_of, variables_of
 from tesela.legend import Legend
 from tesela.mapping.files import MapSummary
 from tesela.model.history import Diagnosis, Scores
+from tesela.model.misfit import Misfit
 from tesela.model.model import Model
 from tesela.notebook.kinds import Kinds, chosen
+from tesela.regressor import Regressor
 from tesela.report.tables import assessment_tables
 from tesela.report.wording import described
 from tesela.scene.scene import Scene
@@ -41,7 +44,14 @@ def _by_class(legend: Legend, **columns: Any) -> pd.DataFrame:
     return pd.DataFrame({"code": legend.codes} | known, pd.Index(legend.names, name="class"))
 
 
+def _of_quantity(name: str | None, **columns: Any) -> pd.DataFrame:
+    known = {title: values for title, values in columns.items() if len(values)}
+    return pd.DataFrame(known, pd.Index([name], name="quantity"))
+
+
 def _mapped(summary: MapSummary) -> pd.DataFrame:
+    if summary.quantity:
+        return _of_quantity(summary.quantity, pixels=summary.pixels, nodata=[summary.nodata])
     pixels = np.array(summary.pixels)
     return _by_class(summary.legend, pixels=pixels, share=pixels / max(pixels.sum(), 1))
 
@@ -60,17 +70,26 @@ def _trained(model: Model) -> pd.DataFrame:
     )
 
 
+def _samples(model: Regressor) -> pd.DataFrame:
+    made = model.provenance
+    return _of_quantity(model.quantity, labelled=made.labelled, samples=made.samples)
+
+
 def _validation(model: Model) -> pd.DataFrame:
     if not (found := model.provenance.validation):
-        raise ModelError(
-            "This model was not cross-validated. Train it with cv=5, "
-            "on classes that each have two separate polygons."
-        )
+        labels = "labels in separate places"
+        labels = labels if model.is_regression else "classes that each have two separate polygons"
+        raise ModelError(f"This model was not cross-validated. Train it with cv=5, on {labels}.")
+    frame = _figures(found.spatial).rename(columns={"value": "spatial"})
+    return frame.assign(optimistic=np.array([getattr(found.random, n) for n in frame.index], float))
+
+
+def _figures(found: Scores | Misfit) -> pd.DataFrame:
     rows = {
-        name: [getattr(found.spatial, name), *(span or (None, None)), getattr(found.random, name)]
-        for name, span in found.spatial.intervals.items()
+        name: [getattr(found, name), *(span or (None, None))]
+        for name, span in found.intervals.items()
     }
-    columns = ["spatial", "low", "high", "optimistic"]
+    columns = ["value", "low", "high"]
     return pd.DataFrame.from_dict(rows, "index", float, columns).rename_axis("figure")
 
 
@@ -134,6 +153,7 @@ def _areas(found: Assessment) -> pd.DataFrame:
 _FRAMES: Kinds = {
     Scene: {"bands": _bands},
     MapSummary: {"classes": _mapped},
+    Regressor: {"samples": _samples, "validation": _validation, "leaderboard": _leaderboard},
     Model: {
         "classes": _trained,
         "validation": _validation,
@@ -142,6 +162,7 @@ _FRAMES: Kinds = {
         "learning": partial(_curve, "learning"),
         "flexibility": partial(_curve, "flexibility"),
     },
+    ValueAssessment: {"summary": _figures},
     Assessment: {
         "classes": _scores,
         "summary": _summary,

@@ -4,6 +4,7 @@ from html import escape
 
 import pandas as pd
 
+from tesela.assessment.quantities import ValueAssessment
 from tesela.assessment.results import Assessment
 from tesela.model.model import Model
 from tesela.notebook.frames import frame_of
@@ -23,6 +24,7 @@ def html_of(result: object) -> str:
         columns = ["code", "support", "precision", "recall", "f1", "f1_low", "f1_high"]
         columns += ["area_ha", "area_ha_ci95"] if result.design else []
         frames = [frame_of(result, "summary").loc[_HEADLINE], frames[0][columns]]
+    if isinstance(result, Assessment | ValueAssessment):
         notes = [without_folders(note, ()) for note in result.notes]
     parts = [
         f"<p><b>{escape(repr(result)[1:-1])}</b></p>",

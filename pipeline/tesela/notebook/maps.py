@@ -1,4 +1,4 @@
-"""Pictures of scenes and class maps, on axes in the units of their CRS."""
+"""Pictures of scenes and maps, on axes in the units of their CRS."""
 
 import os
 
@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.legend import LandClass, Legend, require_codes
+from tesela.mapping.origin import quantity_of
 from tesela.notebook.charts import MOST_SHOWN, label
 from tesela.palette import coloured
 from tesela.report.canvas import canvas_of
@@ -36,22 +37,34 @@ def stored_map(path: str | os.PathLike[str], ax: Axes) -> None:
     with gdal_settings():
         mapped = ClassMap.open(os.path.expanduser(path))
         canvas = canvas_of(mapped.grid)
-        codes = sampled_codes(mapped.scene, canvas, Budget.of(), bool(mapped.expected_codes))
-    _classes(codes, mapped.legend, canvas, ax)
+        quantity = quantity_of(mapped.path)
+        is_ours = bool(quantity or mapped.expected_codes)
+        stored = sampled_codes(mapped.scene, canvas, Budget.of(), is_ours)
+    if quantity:
+        return _values(stored, quantity, canvas, ax)
+    return _classes(stored, mapped.legend, canvas, ax)
 
 
-def lazy_map(classes: xr.DataArray, ax: Axes) -> None:
-    """The legend is in the attributes that `model.classify` sets."""
-    if classes.ndim != 2 or not {"codes", "names", "colours"} <= classes.attrs.keys():
+def lazy_map(array: xr.DataArray, ax: Axes) -> None:
+    """The legend, or the quantity, is in the attributes that `model.classify` sets."""
+    quantity = array.attrs.get("quantity")
+    if array.ndim != 2 or not (quantity or {"codes", "names", "colours"} <= array.attrs.keys()):
         raise ImageError(
-            f"The array '{classes.name}' is no class map from model.classify. "
+            f"The array '{array.name}' is no class map from model.classify. "
             "Give a map's path, or use the array's own .plot()."
         )
-    entries = (classes.attrs[key] for key in ("codes", "names", "colours"))
-    scene = as_scene(classes, {})[0]
+    scene = as_scene(array, {})[0]
     canvas = canvas_of(scene.grid)
-    codes = sampled_codes(scene, canvas, Budget.of(), is_ours=False)
-    _classes(codes, Legend(tuple(map(LandClass, *entries))), canvas, ax)
+    stored = sampled_codes(scene, canvas, Budget.of(), is_ours=False)
+    if quantity:
+        return _values(stored, quantity, canvas, ax)
+    entries = (array.attrs[key] for key in ("codes", "names", "colours"))
+    return _classes(stored, Legend(tuple(map(LandClass, *entries))), canvas, ax)
+
+
+def _values(values: np.ndarray, quantity: str, canvas: Grid, ax: Axes) -> None:
+    _show(values, canvas, ax)
+    ax.figure.colorbar(ax.images[-1], ax=ax, label=label(quantity))
 
 
 def _classes(codes: np.ndarray, legend: Legend, canvas: Grid, ax: Axes) -> None:

@@ -7,11 +7,13 @@ import matplotlib.pyplot as plt
 import xarray as xr
 from matplotlib.axes import Axes
 
+from tesela.assessment.quantities import ValueAssessment
 from tesela.assessment.results import Assessment
 from tesela.mapping.files import MapSummary
 from tesela.model.model import Model
 from tesela.notebook import charts, maps
 from tesela.notebook.kinds import Kinds, chosen
+from tesela.regressor import Regressor
 from tesela.scene.scene import Scene
 
 _PLOTS: Kinds = {
@@ -20,6 +22,7 @@ _PLOTS: Kinds = {
     MapSummary: {"map": lambda summary, ax: maps.stored_map(summary.path, ax)},
     str: {"map": maps.stored_map},
     os.PathLike: {"map": maps.stored_map},
+    Regressor: {"validation": charts.validated, "leaderboard": charts.leaderboard},
     Model: {
         "classes": charts.trained,
         "leaderboard": charts.leaderboard,
@@ -27,6 +30,7 @@ _PLOTS: Kinds = {
         "learning": partial(charts.curve, "learning"),
         "flexibility": partial(charts.curve, "flexibility"),
     },
+    ValueAssessment: {"summary": charts.misfit},
     Assessment: {"confusion": charts.confusion, "classes": charts.scores, "areas": charts.areas},
 }
 

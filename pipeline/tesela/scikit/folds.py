@@ -31,6 +31,8 @@ class SpatialFolds(BaseCrossValidator):
         buffer: int = 0,
         seed: int = 0,
     ) -> None:
+        is_quantity = "value" in getattr(places, "columns", ())
+        places = places.assign(**{"class": 0}) if is_quantity else places
         if lacking := [name for name in _NEEDED if name not in getattr(places, "columns", ())]:
             raise SettingsError(
                 f"The places lack {some(lacking)}. Give the `places` of tesela.training_table."
@@ -45,6 +47,9 @@ class SpatialFolds(BaseCrossValidator):
         stands_for = places.groupby("class")["stands_for"].first().to_numpy()
         spacing = np.sqrt(stands_for) if is_raster else None
         found = folds.SpatialFolds.of(marks, spacing, job.cv, job.seed, job.cv_block, buffer)
+        if is_quantity:
+            strata = folds.quarters(places["value"].to_numpy())
+            found = found.among(np.arange(len(places)), strata, job.cv, job.seed)
         self._index, self._splits = places.index, found.splits(buffer)
         self.unit, self.buffer = found.unit, buffer
         if not all(len(train) for train, _ in self._splits):

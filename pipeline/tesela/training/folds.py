@@ -71,6 +71,11 @@ class SpatialFolds:
         return splits
 
 
+def quarters(values: np.ndarray) -> np.ndarray:
+    """Each value's quarter of them all. Folds share these out as they would classes."""
+    return np.searchsorted(np.quantile(values, (0.25, 0.5, 0.75)), values)
+
+
 def _patches(
     position: np.ndarray, classes: np.ndarray, spacing: np.ndarray, block_side: int | None
 ) -> np.ndarray:

@@ -8,12 +8,11 @@ import numpy as np
 from tesela.sampling.quota import choose
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
-from tesela.training.folds import SpatialFolds
+from tesela.training.folds import SpatialFolds, quarters
 from tesela.training.places import on_one_plane
 from tesela.training.task import Split
 
 _FOLDS = 5  # for what needs folds where no validation is asked for
-_QUARTILES = (0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Partition:
         """What each fold gets a fair share of: the classes, or the quarters of a quantity."""
         if (values := self.samples.marks.value) is None:
             return self.classes
-        return np.searchsorted(np.quantile(values, _QUARTILES), values)
+        return quarters(values)
 
     @property
     def _fewest_classes(self) -> int:
