@@ -81,10 +81,12 @@ def test_every_step_gives_what_threads_give(cluster, model, cli):
 
 def test_the_active_client_is_used_and_a_model_is_prepared_once_on_each_worker(cluster, model):
     def count_preparations():
+        from tesela import engine
         from tesela.engine import cpu
 
-        real, cpu.laid_out = vars(cpu).setdefault("real", cpu.lay_out), []
-        cpu.lay_out = lambda *given: cpu.laid_out.append(1) or real(*given)
+        engine._PLAIN_PATHS = 0  # or so few pixels would need no preparing
+        real, cpu.laid_out = vars(cpu).setdefault("real", cpu.TreeScorer), []
+        cpu.TreeScorer = lambda *given: cpu.laid_out.append(1) or real(*given)
 
     def preparations():
         from tesela.engine import cpu
@@ -166,6 +168,20 @@ def test_a_scheduler_that_does_not_answer_is_named(model, cli, monkeypatch):
     assert (status, f"No Dask scheduler answers at {address}" in err) == (2, True)
 
 
+def test_a_regression_is_the_same_on_a_cluster(cluster, here):
+    write_raster("image.tif", striped())
+    write_raster("truth.tif", striped()[0] / 7)
+    settings = {"task": "regression", "set": {"trees": 5}, "cv": 0, "max_samples": 200}
+    found = {}
+    for name, where in {"near": {}, "far": {"scheduler": cluster.address, "tile_size": 24}}.items():
+        model = tesela.train("image.tif", "truth.tif", **settings, **where)
+        tesela.classify("image.tif", model, f"{name}.tif", **where)
+        found[name] = tesela.evaluate(f"{name}.tif", "truth.tif", **where)
+    assert Path("near.tif").read_bytes() == Path("far.tif").read_bytes()
+    assert (found["far"].n, found["far"].training_samples) == (2400, 200)
+    assert found["far"].rmse == pytest.approx(found["near"].rmse)
+
+
 def test_workers_that_are_killed_and_replaced_change_nothing(cluster, budget):
     def work(tile):
         time.sleep(0.01)
@@ -197,17 +213,3 @@ def kill_workers(cluster):
     with cluster.client() as client:
         while client.nthreads():
             time.sleep(0.02)
-
-
-def test_a_regression_is_the_same_on_a_cluster(cluster, here):
-    write_raster("image.tif", striped())
-    write_raster("truth.tif", striped()[0] / 7)
-    settings = {"task": "regression", "set": {"trees": 5}, "cv": 0, "max_samples": 200}
-    found = {}
-    for name, where in {"near": {}, "far": {"scheduler": cluster.address, "tile_size": 24}}.items():
-        model = tesela.train("image.tif", "truth.tif", **settings, **where)
-        tesela.classify("image.tif", model, f"{name}.tif", **where)
-        found[name] = tesela.evaluate(f"{name}.tif", "truth.tif", **where)
-    assert Path("near.tif").read_bytes() == Path("far.tif").read_bytes()
-    assert (found["far"].n, found["far"].training_samples) == (2400, 200)
-    assert found["far"].rmse == pytest.approx(found["near"].rmse)

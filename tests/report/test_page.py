@@ -98,7 +98,7 @@ def test_a_map_of_ours_tells_how_it_was_trained():
     model = tesela.train("image.tif", "labels.gpkg", algorithm="gaussian-nb")
     tesela.classify("image.tif", model, "map.tif", probabilities="chances.tif")
     page = report(reference="labels.gpkg", image="image.tif", probabilities="chances.tif")
-    order = "verdict map matrix classes curves areas signatures errors method"
+    order = "verdict map matrix classes curves areas signatures errors learning method"
     assert page.sections == order.split()
     assert page.text("verdict").count("320 of the 320 reference samples were training") == 1
     assert "gaussian-nb, trained on 320" in page.text("method")
