@@ -67,7 +67,7 @@ class TileClassifier:
         return Stack(self.scene, self.recipe, used.tolist())
 
     def tile_shape(self, budget: Budget) -> tuple[int, int]:
-        bins = 4 * self.engine.estimator.n_features + 32  # and the order of pixels
+        bins = 5 * self.engine.estimator.n_features + 32  # and the order of pixels
         scores = 12 * len(self.legend) + 12 * len(self.extras)
         scores *= bool(self.extras) or not self.engine.is_in_kernel
         pixel_bytes = self.stack.pixel_bytes + bins + scores
