@@ -107,14 +107,13 @@ def logistic(task, rows, multiclass, **_):
     return found / found.sum(axis=1, keepdims=True)
 
 
-FOREST = partial(ensemble.RandomForestClassifier, 5, random_state=0)
 TREE = partial(DecisionTreeClassifier, random_state=0)
 HISTOGRAMS = ensemble.HistGradientBoostingClassifier(
     max_iter=5, min_samples_leaf=9, l2_regularization=1
 )
 CASES = {
-    "rf": ({"trees": 5, "criterion": "entropy"}, partial(library, FOREST(criterion="entropy"))),
-    "bagging": ({"trees": 5}, partial(library, FOREST(max_features=None))),
+    "rf": ({"trees": 5, "criterion": "entropy"}, None),  # see test_forest.py
+    "bagging": ({"trees": 5}, None),
     "tree": ({"prune": "none", "min_leaf": 3}, partial(library, TREE(min_samples_leaf=3))),
     "tree pruned": (
         {"prune": 0.0123, "criterion": "entropy", "min_split": 9},

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import entropy
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
@@ -95,18 +95,6 @@ def test_the_chosen_pruning_is_the_best_by_scikit_learns_own_pruning():
 
     alpha = fit("tree", task).findings["alpha"]
     assert brier(alpha) <= min(map(brier, [0, 1e-3, 1e-2, 0.1])) + 1e-9 < brier(0)
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-def test_the_out_of_bag_error_is_scikit_learns(weighted):
-    rows, labels = table(300, 4, 3, missing=0.1)
-    task = Task(rows, labels, 3, 1 + labels / 9 if weighted else None)
-    forest = RandomForestClassifier(30, oob_score=True, random_state=0).fit(
-        rows, labels, task.weights
-    )
-    error = np.average(forest.oob_decision_function_.argmax(axis=1) != labels, weights=task.weights)
-    assert fit("rf", task, trees=30).findings == {"oob_error": pytest.approx(error)}
-    assert not fit("rf", replace(task, final=False), trees=2).findings
 
 
 def xgboost_stages(train, test):

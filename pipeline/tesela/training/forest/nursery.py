@@ -1,0 +1,43 @@
+"""Prepare a task's samples once, and grow any number of trees from them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tesela.training.assembly import PlainTree
+from tesela.training.forest.growth import STEP, Rules, Scratch, grow, pack
+from tesela.training.task import Task
+
+if TYPE_CHECKING:
+    from tesela.parameters import Forest
+
+_PLAIN_TREE = np.int32, np.float32, np.bool_, (np.int32, 2), np.int32, np.int32, np.float64
+
+
+class Nursery:
+    """Any number of threads may grow trees in it at once."""
+
+    def __init__(self, task: Task, parameters: "Forest") -> None:
+        self._task = task
+        self._columns = np.array(task.features.T, np.float32, order="C")
+        self._columns[~np.isfinite(self._columns)] = np.inf
+        self._orders = np.array([column.argsort().astype(np.uint32) for column in self._columns])
+        features, samples = self._columns.shape
+        counts = np.arange(samples + 1 if parameters.criterion == "entropy" else 0)
+        self._rules = Rules(
+            parameters.max_depth or samples,
+            parameters.min_leaf,
+            max(parameters.min_split, 2 * parameters.min_leaf),
+            parameters.features_per_split(features),
+            np.rint(counts * np.log(counts.clip(1)) * STEP).astype(np.int64),
+        )
+
+    def tree(self, counts: np.ndarray, random: np.random.Generator) -> PlainTree:
+        """From so many copies of each sample. In all they are no more than the samples."""
+        bag, drawn = pack(self._task.classes, counts), int(np.count_nonzero(counts))
+        scratch = Scratch.of(len(self._columns), len(counts), drawn, self._task.n_classes)
+        room = tuple(np.empty(drawn + 1, kind) for kind in _PLAIN_TREE)
+        seed = np.uint64(random.bit_generator.random_raw())
+        splits, values = grow(self._columns, self._orders, bag, self._rules, seed, scratch, room)
+        sizes = splits, splits, splits, splits, splits + 1, values, values
+        return PlainTree(*(array[:size].copy() for array, size in zip(room, sizes, strict=True)))
