@@ -35,6 +35,7 @@ parser.add_argument(
         "suggesting",
         "scale",
         "cluster",
+        "training",
     ),
     action="append",
 )
@@ -59,7 +60,7 @@ with TemporaryDirectory() as name:
             "classify": partial(gpu.time_classify, device, data, folder, arguments.side or 10_980),
         }
     else:
-        from benchmarks import cluster, features, reading, scale, smoothing, suggesting
+        from benchmarks import cluster, features, reading, scale, smoothing, suggesting, training
 
         parts = {
             "engine": partial(cpu.time_engine, data),
@@ -73,6 +74,9 @@ with TemporaryDirectory() as name:
             ),
             "scale": partial(scale.time_scale, data, folder, arguments.side or 13_000),
             "cluster": partial(cluster.time_cluster, data, folder, arguments.side or 4096),
+            "training": partial(
+                training.time_training, arguments.image, arguments.labels, arguments.field, folder
+            ),
         }
     print_header()
     for part in arguments.only or parts:

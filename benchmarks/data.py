@@ -19,7 +19,9 @@ class Data:
     classes: np.ndarray  # and their classes, from 0
 
     @classmethod
-    def read(cls, image: list[str], labels: str, field: str | None) -> "Data":
+    def read(
+        cls, image: list[str], labels: str, field: str | None, samples: int | None = SAMPLES
+    ) -> "Data":
         """Training pixels are a plain random draw, so classes keep their natural shares."""
         import tesela
         from tesela.labels.opening import open_labels
@@ -29,7 +31,7 @@ class Data:
         pixels = scene.read(whole)
         marks = open_labels(labels, scene.grid, field).marks(whole)
         usable = np.flatnonzero(pixels.valid[marks.row, marks.column])
-        drawn = np.random.default_rng(0).permutation(usable)[:SAMPLES]
+        drawn = np.random.default_rng(0).permutation(usable)[:samples]
         classes = np.unique(marks.code[drawn], return_inverse=True)[1]
         return cls(
             np.stack(pixels.raw), pixels.valid, (marks.row[drawn], marks.column[drawn]), classes
@@ -78,13 +80,13 @@ class Data:
             out[:] = values.clip(known.min(), known.max())
         return replace(self, bands=large, valid=np.ones((side, side), bool))
 
-    def write(self, path: Path) -> Path:
+    def write(self, path: Path, nodata: int | None = None) -> Path:
         import rasterio
 
         count, height, width = self.bands.shape
         place = "EPSG:32612", rasterio.Affine(30, 0, 300_000, 0, -30, 4_200_000)
         layout = {"tiled": True, "blockxsize": 512, "blockysize": 512, "photometric": "minisblack"}
-        profile = width, height, count, *place, self.bands.dtype
+        profile = width, height, count, *place, self.bands.dtype, nodata
         with rasterio.open(path, "w", "GTiff", *profile, compress="deflate", **layout) as dataset:
             dataset.write(self.bands)
         return path

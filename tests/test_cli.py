@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import tesela
-from tests.files import STRIPE, read, standard_job
+from tests.files import STRIPE, read, standard_job, write_raster
 
 CONFIG = """
 image: ../image.tif
@@ -109,10 +109,12 @@ def test_a_mistake_in_a_config_stops_the_run_before_any_output(cli, addition, me
         ("tesela.classify('image.tif', 'm', 'map.tif')", "sklearn xgboost geopandas matplotlib"),
         ("import tesela.features; tesela.load_model('m').predict([[1, 2, 3, 4]])", "rasterio"),
         ("import tesela.cli", "numpy"),
+        ("tesela.train('image.tif', 'codes.tif', cv=0)", "sklearn pandas scipy.linalg pyproj"),
     ],
 )
 def test_imports_are_lazy(code, unwanted):
     tesela.train("image.tif", "labels.gpkg", set={"trees": 2}, model="m")
+    write_raster("codes.tif", (STRIPE + 1).astype("uint8"))
     script = f"import sys, tesela; {code}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not set(unwanted.split()) & set(loaded)

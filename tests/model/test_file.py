@@ -129,3 +129,13 @@ def test_the_recipe_is_checked_before_anything_is_computed(here, place, value):
     with pytest.raises(ModelError, match="not a usable Tesela model"):
         tesela.load_model(rewrite("model.json", change))
     assert not Path("sprung").exists()
+
+
+def test_a_large_array_is_packed_only_if_it_shrinks_much(tmp_path):
+    from tesela.model.archive import read_archive, write_archive
+
+    noise = np.random.default_rng(0).random(2**21 + 1)
+    content = {"noise": noise, "zeros": np.zeros_like(noise), "empty": np.empty((0, 2))}
+    write_archive(content, tmp_path / "zip")
+    assert noise.nbytes < (tmp_path / "zip").stat().st_size < 1.02 * noise.nbytes
+    np.testing.assert_equal(read_archive(tmp_path / "zip"), content)

@@ -4,6 +4,7 @@ In the header, an array is `{"npy": its member's name}`. No size that a file sta
 """
 
 import math
+import zlib
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from tesela import limits
 from tesela.model.checks import require, require_at_most
 
 _HEADER = "model.json"
+_LARGE, _PROBE = 2**24, 2**16  # bytes, and values
 
 
 def write_archive(content: dict[str, Any], path: Path) -> None:
@@ -29,10 +31,17 @@ def write_archive(content: dict[str, Any], path: Path) -> None:
         with ZipFile(path, "w", method, compresslevel=1) as archive:
             archive.writestr(ZipInfo(_HEADER), header, method)
             for name, array in arrays.items():
-                with archive.open(name, "w", force_zip64=True) as member:
+                entry = ZipInfo(name) if _is_slow_to_pack(array) else name  # an entry is stored
+                with archive.open(entry, "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
         if size <= _most_unpacked(path):
             return
+
+
+def _is_slow_to_pack(array: np.ndarray) -> bool:
+    """Large, and too varied to shrink to a quarter: such an array would take seconds."""
+    start = array.reshape(-1)[:_PROBE]
+    return array.nbytes > _LARGE and len(zlib.compress(start.data, 1)) > start.nbytes / 4
 
 
 def read_archive(path: Path) -> Any:

@@ -142,9 +142,9 @@ class Footprint:
 
     @classmethod
     def of(cls, grid: TrainingGrid, rows: np.ndarray, columns: np.ndarray) -> "Footprint":
-        return cls(
-            grid, np.diff(np.unique(rows.astype(np.int64) * grid.width + columns), prepend=0)
-        )
+        flat = rows.astype(np.int64) * grid.width + columns
+        once, _ = np.unique(flat, return_counts=True)  # which sorts; hashing takes 50 times as long
+        return cls(grid, np.diff(once, prepend=0))
 
     @property
     def pixels(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,6 @@
 """The true ground area of pixels, in any CRS."""
 
 import numpy as np
-import pyproj
 from rasterio.windows import Window
 
 from tesela.scene.grid import Grid, moved
@@ -15,6 +14,8 @@ class PixelAreas:
     """Hectares on the CRS's ellipsoid; or 1 for every pixel, if the grid is not on the Earth."""
 
     def __init__(self, grid: Grid) -> None:
+        import pyproj
+
         crs = pyproj.CRS(grid.crs.to_wkt()) if grid.crs else None
         self._transform, self.in_hectares = grid.transform, bool(crs and crs.geodetic_crs)
         if crs and crs.geodetic_crs:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tesela.labels.marks import Marks
 from tesela.model.applicability import MOST_FEATURES, MOST_SAMPLES, Applicability, Space, varies
@@ -12,7 +13,7 @@ from tesela.sampling.samples import Samples
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]  # the samples to train on, and to test
 
 _FOLDS = 5  # where there was no cross-validation
-_BLOCK = 128  # rows of distances at a time
+_BLOCK = 32  # rows of distances at a time
 
 
 def fit_applicability(
@@ -48,12 +49,13 @@ def applicability_of(
     columns = np.sort(heaviest[weights[heaviest] > 0]).astype(np.int32)
     values = np.ascontiguousarray(features[:, columns].T, np.float32)
     parts = columns, weights[columns], categorical[columns], values
-    distances = _distances(Space(*parts).place(values).T)
+    with threadpool_limits(1):  # the products are small, and waking threads takes longer
+        distances = _distances(Space(*parts).place(values).T)
     mean = distances.sum(dtype=np.float64) / (len(features) * (len(features) - 1))
 
     np.fill_diagonal(distances, np.inf)
     held_out = [
-        distances[test][:, train].min(axis=1) for train, test in splits if len(train) and len(test)
+        distances[test].take(train, 1).min(1) for train, test in splits if len(train) and len(test)
     ]
     index = np.concatenate(held_out or [distances.min(axis=1)]) / mean
     low, high = np.quantile(index, [0.25, 0.75])
@@ -64,12 +66,13 @@ def applicability_of(
 def _distances(points: np.ndarray) -> np.ndarray:
     """Between every two points. A product of matrices is several times as fast as SciPy's pdist."""
     points = points.astype(np.float64)
-    lengths = np.square(points).sum(axis=1)
+    lengths, ones = np.square(points).sum(axis=1), np.ones(len(points))
+    near, far = np.c_[-2 * points, lengths, ones], np.c_[points, ones, lengths].T.copy()
     squares = np.empty((len(points), len(points)), np.float32)
     for start in range(0, len(points), _BLOCK):
         rows = slice(start, start + _BLOCK)
-        squares[rows] = (-2 * points[rows]) @ points.T + lengths + lengths[rows, None]
-    squares[squares < 1e-12] = 0  # what rounding leaves between equal points
+        squares[rows] = near[rows] @ far
+        squares[rows][squares[rows] < 1e-12] = 0  # what rounding leaves between equal points
     return np.sqrt(squares, out=squares)
 
 

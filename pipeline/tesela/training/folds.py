@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+import scipy  # its parts are imported on first use
 
 from tesela.labels.marks import Marks
+from tesela.training.linking import patches
 
 _BLOCKS_A_SIDE = 6
 _MOST_POLYGONS = 150  # more lie so close together that they are held out by the block
@@ -63,11 +62,16 @@ class SpatialFolds:
         splits = []
         for fold in np.unique(self.fold):
             test, train = np.flatnonzero(self.fold == fold), np.flatnonzero(self.fold != fold)
-            distance, _ = KDTree(self.position[test]).query(
-                self.position[train], p=np.inf, distance_upper_bound=buffer + 1
-            )
-            splits.append((train[distance > buffer], test))
+            splits.append((train[_apart(self.position[train], self.position[test], buffer)], test))
         return splits
+
+
+def _apart(places: np.ndarray, others: np.ndarray, buffer: int) -> np.ndarray:
+    """Whether each place is over `buffer` pixels from all the others."""
+    if not buffer:
+        return np.isin(places @ (2**32, 1), others @ (2**32, 1), invert=True)
+    tree = scipy.spatial.KDTree(others)
+    return np.asarray(tree.query(places, p=np.inf, distance_upper_bound=buffer + 1)[0] > buffer)
 
 
 def _patches(
@@ -75,13 +79,8 @@ def _patches(
 ) -> np.ndarray:
     """A number for each patch of one class. One that is larger than a block falls apart."""
     side = np.where(spacing > 1, np.ceil(2 * spacing), 1).astype(int)[classes]
-    cells, cell = np.unique(
-        np.column_stack([2 * classes, position // side[:, None]]), axis=0, return_inverse=True
-    )
-    near = KDTree(cells).query_pairs(1, p=np.inf, output_type="ndarray")
-    graph = coo_array((np.ones(len(near)), near.T), (len(cells), len(cells)))
-    count, patch = connected_components(graph, directed=False)
-    patch = patch[cell]
+    patch = patches(classes, *position.T // side)
+    count = patch.max() + 1
     low, high = np.full((count, 2), np.inf), np.zeros((count, 2))
     np.minimum.at(low, patch, position)
     np.maximum.at(high, patch, position)

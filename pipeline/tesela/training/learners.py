@@ -52,7 +52,7 @@ def _require_cuml(task: Task) -> None:
 
 def _forest_seconds(task: Task, forest: of.Forest) -> float:
     samples, features = task.features.shape
-    return samples * forest.trees * forest.features_per_split(features) * 1.5e-6 / task.workers
+    return samples * forest.trees * forest.features_per_split(features) * 1.5e-7 / task.workers
 
 
 def _xgboost_seconds(task: Task, boosting: of.XGBoost) -> float:

@@ -2,12 +2,11 @@
 
 import numpy as np
 from rasterio.warp import transform
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from tesela.labels.marks import Marks
 from tesela.sampling.samples import Samples
 from tesela.scene.grid import Grid, moved
+from tesela.training.linking import components
 
 
 def on_one_plane(samples: Samples) -> Marks:
@@ -44,9 +43,5 @@ def on_one_plane(samples: Samples) -> Marks:
     row, column = (((axis - axis.min()) / pixel).round().astype(np.int64) for axis in (-y, x))
     place = np.unique(row * (column.max() + 1) + column, return_inverse=True)[1]
     groups = marks.group.max() + 1
-    links = coo_array(
-        (np.ones(len(row)), (marks.group, groups + place)), (groups + place.max() + 1,) * 2
-    )
-    return Marks(
-        row, column, marks.code, connected_components(links, directed=False)[1][marks.group]
-    )
+    joined = components(groups + place.max() + 1, marks.group, groups + place)
+    return Marks(row, column, marks.code, joined[marks.group])

@@ -25,13 +25,15 @@ def _of_trees(trees: Trees, features: np.ndarray, random: np.random.Generator) -
     roots = random.permutation(trees.roots)[:_TREES]
     node, sample = np.repeat(roots, len(features)), np.tile(np.arange(len(features)), len(roots))
     steps, walking = [], np.flatnonzero(node >= 0)
+    group = walking // len(features)  # of those at one node, numbered from 0 at each level
     while len(walking):
         split = node[walking]
         value = features[sample[walking], trees.feature[split]]
         left = np.where(np.isnan(value), trees.missing_left[split], value <= trees.threshold[split])
         node[walking] = child = trees.children[split, 1 - left]
-        steps.append((walking, split, child))
-        walking = walking[child >= 0]
+        group = 2 * (np.cumsum(np.bincount(group) > 0) - 1)[group] + left
+        steps.append((walking, split, group))
+        walking, group = walking[child >= 0], group[child >= 0]
 
     # Each tree's scores are projected on a random direction, which keeps their variance on average.
     directions = random.choice([-1.0, 1.0], (len(roots), trees.n_classes))
@@ -45,16 +47,15 @@ def _of_trees(trees: Trees, features: np.ndarray, random: np.random.Generator) -
         )
 
     found = np.zeros(trees.n_features)
-    for walking, split, child in steps:
-        gain = (_means(output[walking], child) - _means(output[walking], split)) ** 2
+    for walking, split, group in steps:
+        gain = (_means(output[walking], group) - _means(output[walking], group // 2)) ** 2
         found += np.bincount(trees.feature[split], gain, trees.n_features)
     return found
 
 
 def _means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """For each value, the mean of its group."""
-    _, index, sizes = np.unique(group, return_inverse=True, return_counts=True)
-    return np.asarray(np.bincount(index, values) / sizes)[index]
+    return np.asarray(np.bincount(group, values) / np.bincount(group).clip(1))[group]
 
 
 def _of_terms(terms: np.ndarray, features: np.ndarray) -> np.ndarray:

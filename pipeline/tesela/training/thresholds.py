@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+import scipy  # its parts are imported on first use
 
 from tesela.engine.deciding import FLOOR, calibrated, winners
 from tesela.model.decision import Calibration, Decision
@@ -37,7 +36,9 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
     logs = _POWERS[first_near_best(by_power(chances, judge))] * np.log(judge.shares)
     if settings.remedy == "thresholds":
         logs += _nudges(np.log(chances + 1e-30) - logs[:, None], judge)
-    return replace(decision, thresholds=tuple(softmax(logs).round(9).clip(1e-9).tolist()))
+    return replace(
+        decision, thresholds=tuple(scipy.special.softmax(logs).round(9).clip(1e-9).tolist())
+    )
 
 
 def guesses(chances: np.ndarray, decision: Decision) -> np.ndarray:
@@ -69,7 +70,7 @@ def _nudges(merits: np.ndarray, judge: Judge) -> np.ndarray:
     steps[0, :, 0] = steps[1, :, 2] = _STEP * np.eye(classes)
 
     def loss(nudges: np.ndarray) -> tuple[float, np.ndarray]:
-        shares = softmax((merits - nudges[:, None]) / _SOFTNESS, axis=0)
+        shares = scipy.special.softmax((merits - nudges[:, None]) / _SOFTNESS, axis=0)
         mapped = (shares * weights).sum(axis=1)
         margins = np.array([np.bincount(truth, weights * shares[own], classes), true, mapped])
         value = judge.metric(margins)
@@ -81,7 +82,9 @@ def _nudges(merits: np.ndarray, judge: Judge) -> np.ndarray:
         return stiffness * nudges @ nudges - float(value), 2 * stiffness * nudges + slope
 
     bounds = [(-2, 2) if is_scored else (0, 0) for is_scored in judge.scored]
-    return minimize(loss, np.zeros(classes), jac=True, bounds=bounds, options={"maxiter": 15}).x
+    return scipy.optimize.minimize(
+        loss, np.zeros(classes), jac=True, bounds=bounds, options={"maxiter": 15}
+    ).x
 
 
 def _calibration(chances: np.ndarray, judge: Judge) -> Calibration:
@@ -91,7 +94,7 @@ def _calibration(chances: np.ndarray, judge: Judge) -> Calibration:
     start, stiffness = np.append(1, np.zeros(len(logs))), 0.5 / len(truth)  # a unit normal prior
 
     def loss(found: np.ndarray) -> tuple[float, np.ndarray]:
-        fitted = log_softmax(found[0] * logs + found[1:, None], axis=0)
+        fitted = scipy.special.log_softmax(found[0] * logs + found[1:, None], axis=0)
         excess, moved = np.exp(fitted) * weights, found - start
         excess[own] -= weights
         slope = np.append((excess * logs).sum(), excess.sum(axis=1))
@@ -99,5 +102,5 @@ def _calibration(chances: np.ndarray, judge: Judge) -> Calibration:
         return penalty - (fitted[own] * weights).sum(), slope + 2 * stiffness * moved
 
     bounds = [(0.05, 20), *((-10, 10) if is_scored else (0, 0) for is_scored in judge.scored)]
-    power, *biases = minimize(loss, start, jac=True, bounds=bounds).x.tolist()
+    power, *biases = scipy.optimize.minimize(loss, start, jac=True, bounds=bounds).x.tolist()
     return Calibration(power, tuple(np.exp(biases).tolist()))
