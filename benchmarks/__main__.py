@@ -2,11 +2,12 @@
 
 import argparse
 import sys
-from functools import partial
+from importlib import import_module
+from inspect import signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import ROOT, assessing, cpu, gpu
+from benchmarks import ROOT
 from benchmarks.data import Data
 from benchmarks.models import has
 from benchmarks.timing import print_header
@@ -15,6 +16,27 @@ from tesela.errors import DeviceError
 
 DEMO = ROOT / "data" / "north-carolina"
 
+# Each function is given the arguments that it names.
+PARTS = {
+    "engine": "cpu.time_engine",
+    "corners": "cpu.time_corners",
+    "classify": "cpu.time_classify",
+    "rows": "small.time_rows",
+    "simple": "small.time_simple_models",
+    "commands": "small.time_commands",
+    "training": "training.time_training",
+    "evaluate": "assessing.time_evaluate",
+    "features": "features.time_features",
+    "smoothing": "smoothing.time_smoothing",
+    "reading": "reading.time_reading",
+    "scale": "scale.time_scale",
+    "cluster": "cluster.time_cluster",
+    "auto": "accuracy.compare_auto",
+    "imbalance": "accuracy.compare_remedies",
+    "suggesting": "suggesting.compare_labels",
+}
+GPU_PARTS = {"engine": "gpu.time_engine", "classify": "gpu.time_classify"}
+
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument(
     "image", nargs="*", default=sorted(map(str, DEMO.glob("lsat7_2000_[1-4]0.tif")))
@@ -22,22 +44,8 @@ parser.add_argument(
 parser.add_argument("--labels", default=str(DEMO / "strata.tif"))
 parser.add_argument("--field")
 parser.add_argument("--gpu", action="store_true", help="time the GPU path instead")
-parser.add_argument("--side", type=int, help="of the large scene: 6144, or 10980 with --gpu")
-parser.add_argument(
-    "--only",
-    choices=(
-        "engine",
-        "classify",
-        "evaluate",
-        "features",
-        "smoothing",
-        "reading",
-        "suggesting",
-        "scale",
-        "cluster",
-    ),
-    action="append",
-)
+parser.add_argument("--side", type=int, help="of the large scenes")
+parser.add_argument("--only", choices=PARTS, action="append")
 arguments = parser.parse_args()
 
 try:
@@ -51,30 +59,19 @@ else:
     data = Data.synthetic()
 
 with TemporaryDirectory() as name:
-    folder = Path(name)
     if device:
         print(f"On {device}.")
-        parts = {
-            "engine": partial(gpu.time_engine, device, data, 3072),
-            "classify": partial(gpu.time_classify, device, data, folder, arguments.side or 10_980),
-        }
-    else:
-        from benchmarks import cluster, features, reading, scale, smoothing, suggesting
-
-        parts = {
-            "engine": partial(cpu.time_engine, data),
-            "classify": partial(cpu.time_classify, data, folder, arguments.side or 6144),
-            "evaluate": partial(assessing.time_evaluate, data, folder, arguments.side or 10_980),
-            "features": partial(features.time_features, data, folder),
-            "smoothing": partial(smoothing.time_smoothing, data),
-            "reading": partial(reading.time_reading, folder),
-            "suggesting": partial(
-                suggesting.compare_labels, arguments.image, arguments.labels, folder
-            ),
-            "scale": partial(scale.time_scale, data, folder, arguments.side or 13_000),
-            "cluster": partial(cluster.time_cluster, data, folder, arguments.side or 4096),
-        }
     print_header()
-    for part in arguments.only or parts:
-        if part in parts:
-            parts[part]()
+    offered = vars(arguments) | {"data": data, "folder": Path(name), "gpu": device}
+    parts = GPU_PARTS if device else PARTS
+    for part in (part for part in arguments.only or parts if part in parts):
+        module, function = parts[part].split(".")
+        run = getattr(import_module(f"benchmarks.{module}"), function)
+        needs = signature(run).parameters.items()
+        run(
+            **{
+                key: offered[key]
+                for key, need in needs
+                if offered[key] or need.default is need.empty
+            }
+        )

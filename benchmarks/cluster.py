@@ -11,10 +11,10 @@ from benchmarks.timing import print_row, run_tesela
 _TILE = 1024
 
 
-def time_cluster(data: Data, folder: Path, side: int) -> None:
+def time_cluster(data: Data, folder: Path, side: int = 4096) -> None:
     """The best of two runs, so workers have their imports, though they get the model anew."""
     image = data.enlarged(side).write(folder / "cluster.tif")
-    model = save_model(Fitted.forest(*data.training(data.features(with_context=False))), folder)
+    model = save_model(Fitted.forest(*data.training(data.features())), folder)
     job = "classify", image, "--model", model, "-o", folder / "map.tif", "--overwrite"
     job += "--device", "cpu", "--tile-size", _TILE
     with loopback(folder) as cluster:

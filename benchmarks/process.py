@@ -1,5 +1,6 @@
 """From file to file: the `tesela` command, and what a peer's script would do."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,14 +10,35 @@ from benchmarks.models import Fitted
 from benchmarks.timing import run_tesela
 
 
-def read_and_predict(image: Path, predict: Callable[[np.ndarray], object]) -> None:
-    """Hand `predict` the (bands, pixels) of each strip."""
+def read_and_predict(
+    image: Path, predict: Callable[[np.ndarray], object], strips: int = 0
+) -> float:
+    """The seconds to hand `predict` the valid (bands, pixels): all strips, or some, scaled up."""
     import rasterio
 
+    start, rows = time.perf_counter(), 0
     with rasterio.open(image, num_threads="all_cpus") as dataset:
-        for top in range(0, dataset.height, 512):
+        tops = range(0, dataset.height, 512)
+        for top in tops[:: max(len(tops) // (strips or len(tops)), 1)][: strips or None]:
             strip = dataset.read(window=((top, min(top + 512, dataset.height)), (0, dataset.width)))
-            predict(strip.reshape(len(strip), -1))
+            pixels, rows = strip.reshape(len(strip), -1), rows + strip.shape[1]
+            predict(pixels if dataset.nodata is None else pixels[:, pixels[0] != dataset.nodata])
+        return (time.perf_counter() - start) * dataset.height / rows
+
+
+def read_and_write(image: Path) -> None:
+    """The least that any classifier must do: decode the image, and write a map as varied."""
+    import rasterio
+
+    with rasterio.open(image, num_threads="all_cpus") as source:
+        profile = source.profile | {"count": 1, "dtype": "uint8", "zlevel": 2}
+        with rasterio.open(
+            image.with_name("floor.tif"), "w", **profile, num_threads="all_cpus"
+        ) as out:
+            for top in range(0, source.height, 512):
+                window = (top, min(top + 512, source.height)), (0, source.width)
+                bands = source.read(window=window)
+                out.write((bands[0] > bands[0].mean()).view(np.uint8), 1, window=window)
 
 
 def save_model(fitted: Fitted, folder: Path) -> Path:

@@ -19,7 +19,7 @@ _TILED = {"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK}
 _CHEAP = "--algorithm", "gaussian-nb", "--cv", 0, "--overwrite"
 
 
-def time_scale(data: Data, folder: Path, side: int) -> None:
+def time_scale(data: Data, folder: Path, side: int = 13_000) -> None:
     """The model is cheap, so that reading and writing count for as much as they can."""
     import tesela
 

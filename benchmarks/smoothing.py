@@ -16,7 +16,7 @@ from tesela.smoothing import Smoothing
 
 
 def time_smoothing(data: Data) -> None:
-    features, shape = data.features(with_context=False), data.valid.shape
+    features, shape = data.features(), data.valid.shape
     engine = Engine(Fitted.forest(*data.training(features)).trees())
     best, chances = predict_rows(engine, features.reshape(len(features), -1).T, probabilities=True)
     index, chances = best.reshape(shape), chances.reshape(-1, *shape)
