@@ -21,7 +21,7 @@ import tesela
 from tesela.cli.inspection import inspect
 from tesela.errors import ModelError, TeselaError
 from tesela.settings import Settings
-from tests.files import standard_job, striped, write_raster
+from tests.files import STRIPE, standard_job, striped, write_raster
 
 _DATES = [f"2021-{month:02}-10" for month in range(1, 13, 2)]
 _WINDOWS = {"features": "bands,context,texture", "windows": 3, "expression": {"d": "band1/band2"}}
@@ -29,6 +29,11 @@ _SERIES = {"features": "bands,percentiles,composites,gapfill,harmonics", "gapfil
 JOBS = {  # the image, how to open it, and how to train
     "forest": ("image.tif", {}, {"set": {"trees": 4}, "cv": 2, "cv_block": 5, **_WINDOWS}),
     "boosted": ("image.tif", {}, {"algorithm": "xgboost", "set": {"trees": 3}, "cv": 0}),
+    "searched": (
+        "image.tif",
+        {},
+        {"algorithm": "bernoulli-nb", "search": "grid", "calibrate": True, "cv": 2, "cv_block": 5},
+    ),
     "series": ("series.tif", {"dates": _DATES}, {"algorithm": "gaussian-nb", "cv": 0, **_SERIES}),
 }
 _NUMBERS = [0, 1, -1, 2, 3, 255, 256, 65536, 2**31 - 1, -(2**31), 2**31, 2**62, -(2**63), 10**30]
@@ -43,7 +48,9 @@ def train(name):
     write_raster("image.tif", striped(noise=25))
     write_raster("series.tif", striped(len(_DATES), noise=25))
     image, opening, training = JOBS[name]
-    tesela.train(image, "labels.gpkg", model=name, overwrite=True, **opening, **training)
+    stripes = np.indices(striped().shape[1:], "uint8")[1] // STRIPE
+    labels = write_raster("all.tif", stripes) if "search" in training else "labels.gpkg"
+    tesela.train(image, labels, model=name, overwrite=True, **opening, **training)
     return members_of(name)
 
 

@@ -41,7 +41,9 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
         logs += _nudges(np.log(chances + 1e-30) - logs[:, None], judge)
     if not logs.any():
         return decision
-    return replace(decision, thresholds=tuple(softmax(logs).round(9).clip(1e-9).tolist()))
+    return replace(
+        decision, thresholds=tuple(scipy.special.softmax(logs).round(9).clip(1e-9).tolist())
+    )
 
 
 def guesses(chances: np.ndarray, decision: Decision) -> np.ndarray:
