@@ -18,6 +18,9 @@ class Score(NamedTuple):
         """The standard error of the difference."""
         return float(np.std(self.draws - other.draws))
 
+    def is_near(self, best: "Score", errors: int = 1) -> bool:
+        return self.value >= best.value - errors * self.error_from(best)
+
 
 class Judge:
     """Of some rows. Each class weighs as much as its labelled pixels, unless it is not scored."""
@@ -50,6 +53,14 @@ class Judge:
         values = self.metric(np.stack(margins, axis=1))
         return Score(float(values[0]), values[1:])
 
+    def accuracy(self, guess: np.ndarray) -> Score:
+        right, total = (
+            self._luck @ np.bincount(self._group, self.weights * counted)
+            for counted in (guess == self.truth, True)
+        )
+        values = np.nan_to_num(divide(right, total))
+        return Score(float(values[0]), values[1:])
+
     def _explained(self, predicted: np.ndarray, observed: np.ndarray) -> Score:
         """R squared, down to -1. It ranks as the RMSE does, and has no units."""
         missed, total = (
@@ -68,4 +79,4 @@ class Judge:
 def first_near_best(scores: list[Score], errors: int = 1) -> int:
     """The first within so many standard errors of the best."""
     best = max(scores, key=lambda score: score.value)
-    return [s.value >= best.value - errors * s.error_from(best) for s in scores].index(True)
+    return [score.is_near(best, errors) for score in scores].index(True)

@@ -26,8 +26,8 @@ FEW_SAMPLES = 5_000
 def for_auto(feature_sets: list[tuple[Changes, int]], samples: int) -> list[Changes]:
     """The simplest first. Each set of features comes with its size.
 
-    With many features, logistic regression needs many samples, and a forest of many samples is
-    far larger and slower than boosted trees.
+    Many features are left to trees. With many samples too, a forest is far larger and slower than
+    boosted trees, and no better.
     """
     found: list[Changes] = []
     is_few = samples < FEW_SAMPLES
@@ -35,8 +35,8 @@ def for_auto(feature_sets: list[tuple[Changes, int]], samples: int) -> list[Chan
         is_narrow = size < _FEW_FEATURES
         boosted = _BOOSTED | ({"feature_share": 0.7} if is_narrow else {})
         learners: list[Changes] = [
-            *[{"algorithm": "gaussian-nb"}] * is_narrow,
-            *[{"algorithm": "logistic", "set": {"l2": 1}}] * (is_narrow or not is_few),
+            *[{"algorithm": "gaussian-nb"}, {"algorithm": "logistic", "set": {"l2": 1}}]
+            * is_narrow,
             *[{"algorithm": "rf"}] * (is_narrow or is_few),
             {"algorithm": "xgboost", "set": boosted},
         ]

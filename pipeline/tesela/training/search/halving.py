@@ -26,6 +26,7 @@ class Standing:
     samples: int  # in the last round that it reached
     smoothing: int  # the side of its window
     score: Score
+    accuracy: Score | None  # of the most probable class; None for a quantity
     held: HeldOut
 
 
@@ -38,8 +39,15 @@ class Result:
     def winner(self, wants_simplest: bool) -> Standing:
         if not wants_simplest:
             return self.finalists[0]
-        in_order = sorted(self.finalists, key=lambda each: each.index)
-        return in_order[first_near_best([each.score for each in in_order])]
+        return min(filter(self._is_as_good, self.finalists), key=lambda each: each.index)
+
+    def _is_as_good(self, rival: Standing) -> bool:
+        """Rare classes make the metric noisy, which must not hide a clear loss of accuracy."""
+        best = self.finalists[0]
+        is_as_accurate = not (rival.accuracy and best.accuracy) or rival.accuracy.is_near(
+            best.accuracy, 2
+        )
+        return is_as_accurate and rival.score.is_near(best.score)
 
 
 @dataclass(frozen=True)
@@ -81,11 +89,14 @@ class Contest:
     def _rate(self, index: int, held: HeldOut, size: int, judge: Judge) -> Standing:
         """With the least smoothing that it needs, and priors adjusted if they will be."""
         is_tuned = self.methods[index].settings.remedy in TUNED
+        options = self.chances(held, self.sides[index])
         scores = [
             max(by_power(chances, judge), key=lambda score: score.value)
             if is_tuned
             else judge(guesses(chances, Decision()))
-            for chances in self.chances(held, self.sides[index])
+            for chances in options
         ]
         least = first_near_best(scores)
-        return Standing(index, size, self.sides[index][least], scores[least], held)
+        has_classes = len(held.chances) > 1
+        accuracy = judge.accuracy(guesses(options[least], Decision())) if has_classes else None
+        return Standing(index, size, self.sides[index][least], scores[least], accuracy, held)
