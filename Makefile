@@ -75,6 +75,7 @@ $(VENV)/.base-installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tesela needs Python 3.11 or later. Name one with PYTHON=.")'
 	test -x $(PY) || $(PYTHON) -m venv $(VENV)
 	$(PY) -m pip install --quiet --editable .
+	$(PY) -m compileall -q pipeline
 	touch $@
 
 $(VENV)/.%-installed: $(VENV)/.base-installed

@@ -12,7 +12,7 @@ from tesela.engine import Engine
 from tesela.engine.rows import predict_rows
 
 
-def time_evaluate(data: Data, folder: Path, side: int) -> None:
+def time_evaluate(data: Data, folder: Path, side: int = 10_980) -> None:
     import rasterio
     from sklearn.metrics import confusion_matrix
 
@@ -40,7 +40,7 @@ def time_evaluate(data: Data, folder: Path, side: int) -> None:
 
 def two_maps(data: Data, folder: Path, side: int) -> list[Path]:
     """The forest's and the boosted model's maps of the image, mirrored out to side x side."""
-    features, paths = data.features(with_context=False), []
+    features, paths = data.features(), []
     for fit in (Fitted.forest, Fitted.boosted):
         fitted = fit(*data.training(features))
         best = predict_rows(Engine(fitted.trees()), features.reshape(len(features), -1).T).best

@@ -18,13 +18,13 @@ from tesela.engine.rows import predict_rows
 _TUNING_ROWS = 2**19
 
 
-def time_engine(gpu: Gpu, data: Data, side: int) -> None:
+def time_engine(gpu: Gpu, data: Data, side: int = 3072) -> None:
     """Pixels start and end on the GPU."""
     large = data.enlarged(side)
-    for with_context in (False, True):
-        features = large.features(with_context)
+    for windows in ((), (3, 9, 27)):
+        features = large.features(windows)
         rows = gpu.xp.asarray(np.ascontiguousarray(features.reshape(len(features), -1).T))
-        for fitted in _models(data, with_context):
+        for fitted in _models(data, windows):
             engine = Engine(fitted.trees(), gpu)
             ours = predict_rows(engine, rows[::4001], probabilities=True).probabilities.get().T
             expected = fitted.source.predict_proba(rows[::4001].get())
@@ -38,14 +38,14 @@ def time_engine(gpu: Gpu, data: Data, side: int) -> None:
             print_row(work, own, peers, f", {len(rows) / own / 1e6:,.0f} million pixels a second")
 
 
-def time_classify(gpu: Gpu, data: Data, folder: Path, side: int) -> None:
+def time_classify(gpu: Gpu, data: Data, folder: Path, side: int = 10_980) -> None:
     """A peer only reads and predicts. Tesela also starts up, loads the model and writes a COG."""
     if not has("the whole job", "rasterio", "dask", "pydantic", "typer", "yaml", "rich"):
         return
     large = data.enlarged(side)
     image = large.write(folder / "large.tif")
     strip = large.bands.reshape(len(large.bands), -1)[:, :_TUNING_ROWS]
-    for fitted in _models(data, with_context=False):
+    for fitted in _models(data, ()):
         peers = {
             name: seconds(partial(read_and_predict, image, partial(_from_host, gpu, peer)), 2)
             for name, peer in _peers(fitted, _as_rows(gpu, strip)).items()
@@ -56,8 +56,8 @@ def time_classify(gpu: Gpu, data: Data, folder: Path, side: int) -> None:
         )
 
 
-def _models(data: Data, with_context: bool) -> Iterator[Fitted]:
-    training = data.training(data.features(with_context))
+def _models(data: Data, windows: tuple[int, ...]) -> Iterator[Fitted]:
+    training = data.training(data.features(windows))
     yield Fitted.forest(*training)
     if has("the XGBoost model", "xgboost", "treelite"):
         yield Fitted.boosted(*training)
