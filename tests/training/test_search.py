@@ -98,6 +98,7 @@ def test_a_search_out_of_time_says_so_and_still_gives_a_model(caplog):
     settings = {"algorithm": "tree", "search": "grid", "search_time": 1e-9, "max_samples": 300}
     assert len(tesela.train(*chequered(), **settings).provenance.search.leaderboard) == 1
     assert "ran out of time" in caplog.text
+    assert "its score may be low" in caplog.text
 
 
 def test_a_random_search_draws_distinct_values_from_lists_and_ranges():

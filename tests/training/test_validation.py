@@ -102,3 +102,29 @@ def test_the_parts_of_a_dissolved_class_are_held_out_apart():
     labels = write_vector("labels.gpkg", shapes, label=list("abc"))
     model = tesela.train(write_raster("image.tif", striped()), labels, algorithm="gaussian-nb")
     assert model.provenance.validation.units == 6
+
+
+def test_a_cap_that_cuts_large_polygons_does_not_flatter_the_score():
+    """Ten large polygons are a toss-up, and forty small ones are plain to see."""
+    image = np.random.default_rng(0).normal(size=(1, 150, 200)).astype("float32")
+    shapes = [block(x, y, x + 36, y + 36) for y in (0, 40) for x in range(0, 200, 40)]
+    for i, (y, x) in enumerate((y, x) for y in (100, 120) for x in range(0, 200, 10)):
+        shapes.append(block(x, y, x + 4, y + 4))
+        image[0, y : y + 4, x : x + 4] += 20 if i % 2 else -20
+    labels = write_vector("labels.gpkg", shapes, label=np.arange(50) % 2)
+    model = tesela.train(write_raster("a.tif", image), labels, max_samples=800, set={"trees": 9})
+    expected = (0.5 * 10 * 36**2 + 40 * 4**2) / (10 * 36**2 + 40 * 4**2)
+    assert model.provenance.validation.spatial.overall_accuracy == pytest.approx(expected, abs=0.12)
+
+
+def test_calibration_keeps_a_class_that_it_could_not_test():
+    shapes = [block(x, y, x + 10, y + 6) for x in (2, 42) for y in (0, 10, 20, 30)] + [PATCHES[1]]
+    labels = write_vector("labels.gpkg", shapes, label=list("aaaaccccb"))
+    image = write_raster("image.tif", striped(noise=40))
+    raw, fitted = (
+        np.mean(
+            tesela.train(image, labels, algorithm="gaussian-nb", calibrate=c).classify(image) == 2
+        )
+        for c in (False, True)
+    )
+    assert float(fitted) == pytest.approx(float(raw), rel=0.25)

@@ -31,6 +31,7 @@ def merge_samples(first: Samples, second: Samples, cap: int, seed: int) -> Sampl
         features=np.concatenate([first.features, second.features])[kept],
         bands=np.concatenate([first.bands, bands])[kept],
         marks=marks.take(kept),
+        group_pixels=np.concatenate([first.group_pixels, second.group_pixels])[kept],
         legend=legend,
         labelled=tuple(labelled.tolist()),
         from_raster=first.from_raster or second.from_raster,

@@ -44,6 +44,7 @@ class _Catch:
     table: np.ndarray
     marks: Marks
     valid: dict[int, int]  # by class
+    by_group: dict[int, int]
     lost: dict[int, dict[int, int]]  # by band, then class
 
 
@@ -70,7 +71,8 @@ def _sample_tile(
         for band, mask in masks.items()
         if mask is not None
     }
-    return _Catch(table, marks.take(kept), _count(marks.code[valid]), lost), conflicts
+    counts = _count(marks.code[valid]), _count(marks.group[valid])
+    return _Catch(table, marks.take(kept), *counts, lost), conflicts
 
 
 class Pool:
@@ -80,6 +82,7 @@ class Pool:
         self._stack, self._labels, self._cap, self._seed = stack, labels, cap, seed
         self._parts: list[tuple[np.ndarray, Marks]] = []
         self._lock = threading.Lock()
+        self._by_group: Counter[int] = Counter()
         self.valid: Counter[int] = Counter()
         self.lost: defaultdict[int, Counter[int]] = defaultdict(Counter)  # by band, then class
 
@@ -89,6 +92,7 @@ class Pool:
             return
         with self._lock:
             self.valid.update(catch.valid)
+            self._by_group.update(catch.by_group)
             require_few_classes(len(self.valid), self._labels.path)
             for band, counts in catch.lost.items():
                 self.lost[band].update(counts)
@@ -107,6 +111,7 @@ class Pool:
         stack, table = self._stack, table[order]
         features = np.ascontiguousarray(table[:, : len(stack.recipe.features)])
         bands = table[:, -len(stack.scene.bands) :]
+        groups, group = np.unique(marks.group[order], return_inverse=True)
         return Samples(
             features,
             marks.take(order),
@@ -118,6 +123,7 @@ class Pool:
             (stack.scene.grid,),
             stack.coded,
             np.zeros(len(table), np.int32),
+            np.array([self._by_group[each] for each in groups.tolist()])[group],
         )
 
     def merged(self) -> tuple[np.ndarray, Marks]:

@@ -22,6 +22,7 @@ class Samples:
     grids: tuple[Grid, ...]  # of the scenes
     coded: np.ndarray  # whether each feature holds codes
     scene: np.ndarray  # each sample's index into those; its mark is on that grid
+    group_pixels: np.ndarray  # the valid pixels of each sample's group, before the cap
 
     @property
     def is_quantity(self) -> bool:
@@ -37,3 +38,11 @@ class Samples:
     def stands_for(self) -> np.ndarray:
         """The labelled pixels that one sample of each class was drawn from."""
         return np.divide(self.labelled, np.bincount(self.classes))
+
+    def weights(self, rows: np.ndarray | slice = np.s_[:]) -> np.ndarray:
+        """The labelled pixels that each of some samples speaks for. The cap cuts large polygons."""
+        _, group, sizes = np.unique(self.marks.group[rows], return_inverse=True, return_counts=True)
+        own, classes = self.group_pixels[rows] / sizes[group], self.classes[rows]
+        return np.asarray(
+            own * np.take(self.labelled, classes) / np.bincount(classes, own)[classes]
+        )

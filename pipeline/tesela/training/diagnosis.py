@@ -97,7 +97,7 @@ def _importances(held: HeldOut, decision: Decision) -> tuple[Importance, ...]:
         return ()
     kept = np.isin(parts.tested, parts.some(parts.tested, size))
     rows, fold = parts.tested[kept], parts.fold[kept]
-    odds = parts.samples.stands_for[parts.classes]
+    odds = parts.samples.weights()
     donors = random.choice(len(features), len(rows), p=odds / odds.sum())
     judge = Judge(parts, rows)
     intact, found = judge(guesses(held.chances[:, kept], decision)), []

@@ -48,14 +48,13 @@ def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, wor
     decision, validation, diagnosis = Decision(), None, None
     needs_folds = settings.cv or settings.calibrate or settings.remedy in TUNED
     if needs_folds:
-        name_the_unscored(whole, legend)
+        name_the_unscored(found.test[0] if found and found.test else whole, legend)
     if needs_folds and whole.is_usable:
         (held,) = trials.held_out([(method, whole)], "Validating")
         decision = fit_decision(held, settings)
         if settings.cv:
-            guess = found.guess if found else None
-            guess = cross_fitted(held, settings) if guess is None else guess
-            validation = validation_of(guess, trials, method, decision, whole)
+            parts, guess = (found and found.test) or (whole, cross_fitted(held, settings))
+            validation = validation_of(guess, trials, method, decision, parts)
         if settings.cv and settings.diagnose and of_classes:
             diagnosis = diagnose(trials, method, held, decision)
 

@@ -31,7 +31,7 @@ class Judge:
         sizes = np.bincount(self.truth, minlength=len(labelled))
         self.scored = partition.scored & (sizes > 0)
         self.shares = labelled / labelled.sum()
-        self.weights = (self.shares * self.scored / sizes.clip(1))[self.truth]
+        self.weights = partition.samples.weights(rows) * self.scored[self.truth] / labelled.sum()
         self._values = partition.samples.marks.take(rows).value
         self._metric = partition.settings.metric.replace("-", "_")
         groups, self._group = np.unique(partition.folds.group[rows], return_inverse=True)

@@ -16,6 +16,7 @@ _POWERS = np.linspace(0, 1, 21)  # of the classes' shares, as thresholds
 _SOFTNESS = 0.3  # log-odds within which two classes share a sample, so that the metric has a slope
 _STIFFNESS = 0.03  # the metric that all thresholds must gain together to move by a factor of e
 _NOISE = 0.035  # the metric's standard error, above which fine tuning would follow the noise
+_FEWEST = 1_000  # held-out samples, likewise
 _VALUES = 2**19  # probabilities that a fit looks at, at most
 _STEP = 1e-7
 
@@ -35,7 +36,7 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
         return decision
     chances = calibrated(chances, decision.calibration)
     scores = by_power(chances, judge)
-    is_steady = np.std(scores[0].draws) < _NOISE
+    is_steady = len(rows) >= _FEWEST and np.std(scores[0].draws) < _NOISE
     logs = _POWERS[first_near_best(scores, 1 if is_steady else 2)] * np.log(judge.shares)
     if settings.remedy == "thresholds" and is_steady:
         logs += _nudges(np.log(chances + 1e-30) - logs[:, None], judge)
@@ -70,6 +71,7 @@ def by_power(chances: np.ndarray, judge: Judge) -> list[Score]:
 
 def _nudges(merits: np.ndarray, judge: Judge) -> np.ndarray:
     """How far to raise the logarithm of each class's threshold."""
+    merits = _among_scored(merits, judge)
     classes, truth, weights = len(merits), judge.truth, judge.weights
     own = truth, np.arange(len(truth))
     true = np.bincount(truth, weights, classes)
@@ -101,7 +103,9 @@ def _calibration(chances: np.ndarray, judge: Judge) -> Calibration:
     start, stiffness = np.append(1, np.zeros(len(logs))), 0.5 / len(truth)  # a unit normal prior
 
     def loss(found: np.ndarray) -> tuple[float, np.ndarray]:
-        fitted = scipy.special.log_softmax(found[0] * logs + found[1:, None], axis=0)
+        fitted = scipy.special.log_softmax(
+            _among_scored(found[0] * logs + found[1:, None], judge), axis=0
+        )
         excess, moved = np.exp(fitted) * weights, found - start
         excess[own] -= weights
         slope = np.append((excess * logs).sum(), excess.sum(axis=1))
@@ -111,3 +115,8 @@ def _calibration(chances: np.ndarray, judge: Judge) -> Calibration:
     bounds = [(0.05, 20), *((-10, 10) if is_scored else (0, 0) for is_scored in judge.scored)]
     power, *biases = scipy.optimize.minimize(loss, start, jac=True, bounds=bounds).x.tolist()
     return Calibration(power, tuple(np.exp(biases).tolist()))
+
+
+def _among_scored(logs: np.ndarray, judge: Judge) -> np.ndarray:
+    """A class that was never tested can only seem wrong, so a fit must not see it."""
+    return np.where(judge.scored[:, None], logs, -1e4)

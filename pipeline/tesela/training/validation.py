@@ -62,7 +62,7 @@ def _scores(whole: Partition, rows: np.ndarray, guess: np.ndarray) -> Scores | M
         return misfit_of(summarise(values[rows], guess, whole.folds.group[rows]))
     kept, legend = whole.scored[whole.classes[rows]], whole.samples.legend
     truth, group = whole.classes[rows][kept], whole.folds.group[rows][kept]
-    ones, weight = np.ones_like(truth), whole.samples.stands_for[truth]
+    ones, weight = np.ones_like(truth), whole.samples.weights(rows)[kept]
     mapped = guess[kept].astype(truth.dtype)
     tally = Tally(len(legend), truth, mapped, ones, weight, 0 * ones, group, "blocks")
     found = score(tally, legend, scored=whole.scored)

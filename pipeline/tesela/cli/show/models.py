@@ -1,7 +1,5 @@
 """A trained model as text for the terminal."""
 
-from typing import TYPE_CHECKING
-
 from tesela.cli.text import (
     DEVICES,
     class_table,
@@ -17,9 +15,6 @@ from tesela.model.history import Scores, Search
 from tesela.model.model import Model
 from tesela.report.wording import described
 from tesela.settings import Settings
-
-if TYPE_CHECKING:
-    pass
 
 _LEADERS = 20
 _FINDINGS = {
@@ -72,6 +67,13 @@ def _of_classes(trained: Model) -> None:
             f"Holding out whole {found.unit} ({found.units:,}, in {found.folds} folds): "
             f"{headline(found.spatial)}."
         )
+        if made.search:
+            print(
+                f"That scores the search itself, on folds that it never saw, {found.buffer} pixels "
+                "apart. It runs below a single model's score."
+            )
+        elif decision.smoothing > 1:
+            print("That is before smoothing.")
         print(f"A random split of pixels is optimistic: {headline(found.random, intervals=False)}.")
         columns |= {
             "Spatial F1": figures(found.spatial.f1),

@@ -31,7 +31,8 @@ class Found:
     samples: Samples  # with the chosen features alone
     settings: Settings  # which need no search
     record: Search | None = None
-    guess: np.ndarray | None = None  # each tested sample's class, by a search that did not see it
+    # The search's own folds, and each tested sample's class by a search that did not see it.
+    test: tuple[Partition, np.ndarray] | None = None
 
 
 def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, workers: int) -> Found:
@@ -43,7 +44,7 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
     sizes = [(changes, len(recipe.features)) for changes, recipe in sets]
     candidates = for_auto(sizes, len(whole.rows)) if is_auto else for_search(settings)
     recipes = [next(r for own, r in sets[::-1] if _has(each, own)) for each in candidates]
-    fixed: Changes = {"imbalance": settings.remedy, "cv_buffer": whole.buffer}
+    fixed: Changes = {"imbalance": settings.remedy}
     methods = [
         Method(settings.settled(**changes | fixed), _columns(samples, recipe))
         for changes, recipe in zip(candidates, recipes, strict=True)
@@ -58,7 +59,6 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
         log.warning("The search ran out of time, and chose among what it had tried: --search-time.")
     best = result.winner(is_auto)
     config = _with_smoothing(candidates[best.index], best) | fixed
-    deadline = time.monotonic() + (1 - share) * settings.search_time
     return Found(
         _only(samples, recipes[best.index]),
         settings.settled(**config),
@@ -67,7 +67,9 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
             tuple(_leaderboard(result, best, methods, candidates)),
             {"algorithm": settings.algorithm, **config},
         ),
-        _unseen(contest, whole, deadline, is_auto) if settings.cv else None,
+        (whole, _unseen(contest, whole, start + settings.search_time, is_auto))
+        if settings.cv
+        else None,
     )
 
 
@@ -88,7 +90,7 @@ def _with_smoothing(changes: Changes, standing: Standing) -> Changes:
 
 def _unseen(contest: Contest, whole: Partition, deadline: float, is_auto: bool) -> np.ndarray:
     """Each fold is classified as a search without it would. With many samples, half go together."""
-    found, folds = [], np.arange(len(whole.splits))
+    found, folds, was_cut_short = [], np.arange(len(whole.splits)), False
     rounds = len(folds) if len(whole.rows) < FEW_SAMPLES else min(2, len(folds))
     for number, unseen in enumerate(np.array_split(folds, rounds), 1):
         outer = whole.but(given=[whole.splits[k] for k in unseen])
@@ -96,11 +98,14 @@ def _unseen(contest: Contest, whole: Partition, deadline: float, is_auto: bool) 
         method, side, decision = contest.methods[0], 1, Decision()  # if it allows no search
         if inner.is_usable:
             until = time.monotonic() + (deadline - time.monotonic()) / (rounds + 1 - number)
-            best = contest.run(inner, until, f"Checking {number} of {rounds}").winner(is_auto)
+            result = contest.run(inner, until, f"Checking {number} of {rounds}")
+            best, was_cut_short = result.winner(is_auto), was_cut_short or result.was_cut_short
             method, side = contest.methods[best.index], best.smoothing
             decision = fit_decision(best.held, method.settings)
         (held,) = contest.trials.held_out([(method, outer)], "")
         found.append(guesses(contest.chances(held, [side])[0], decision))
+    if was_cut_short:
+        log.warning("Time ran out in scoring the search, so its score may be low: --search-time.")
     return np.concatenate(found)
 
 

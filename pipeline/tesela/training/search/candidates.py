@@ -35,8 +35,7 @@ def for_auto(feature_sets: list[tuple[Changes, int]], samples: int) -> list[Chan
         is_narrow = size < _FEW_FEATURES
         boosted = _BOOSTED | ({"feature_share": 0.7} if is_narrow else {})
         learners: list[Changes] = [
-            *[{"algorithm": "gaussian-nb"}, {"algorithm": "logistic", "set": {"l2": 1}}]
-            * is_narrow,
+            *[{"algorithm": "logistic", "set": {"l2": 1}}] * is_narrow,
             *[{"algorithm": "rf"}] * (is_narrow or is_few),
             {"algorithm": "xgboost", "set": boosted},
         ]

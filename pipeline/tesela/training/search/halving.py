@@ -29,6 +29,10 @@ class Standing:
     accuracy: Score | None  # of the most probable class; None for a quantity
     held: HeldOut
 
+    @property
+    def complexity(self) -> tuple[int, int, int]:
+        return len(self.held.models[0].columns), self.smoothing, self.index
+
 
 @dataclass(frozen=True)
 class Result:
@@ -39,7 +43,7 @@ class Result:
     def winner(self, wants_simplest: bool) -> Standing:
         if not wants_simplest:
             return self.finalists[0]
-        return min(filter(self._is_as_good, self.finalists), key=lambda each: each.index)
+        return min(filter(self._is_as_good, self.finalists), key=lambda each: each.complexity)
 
     def _is_as_good(self, rival: Standing) -> bool:
         """Rare classes make the metric noisy, which must not hide a clear loss of accuracy."""

@@ -9,6 +9,7 @@ from tesela.training.search.surroundings import RADIUS
 
 _NARROW, _WIDE = 4, 13  # radii of windows
 _LEFT_TO_TRAIN = 0.4  # of the samples that a fold has without a buffer
+_PLENTY = 500  # samples; short of so many, a fold must keep three quarters
 _LEFT_TO_SCORE = 0.8  # of the classes
 
 
@@ -19,17 +20,13 @@ def testable(
     radii = sorted({recipe.radius for _, recipe in sets})
     loosest = Partition.of(samples, settings, radii[0])
     # Inside polygons no window meets a boundary, so validation would flatter the wide ones.
-    widest = (
-        _NARROW
-        if loosest.folds.unit == "polygons"
-        else _WIDE
-        if len(loosest.rows) < FEW_SAMPLES
-        else radii[-1]
-    )
+    widest = _WIDE if len(loosest.rows) < FEW_SAMPLES else radii[-1]
+    widest = _NARROW if loosest.folds.unit == "polygons" else widest
+    enough = max(_LEFT_TO_TRAIN * loosest.training_size, min(0.75 * loosest.training_size, _PLENTY))
     for radius in (r for r in radii[::-1] if r <= max(widest, radii[0])):
         parts = Partition.of(samples, settings, radius + RADIUS // 2 * _chooses_smoothing(settings))
         if (
-            parts.training_size >= _LEFT_TO_TRAIN * loosest.training_size
+            parts.training_size >= enough
             and parts.scored.sum() >= _LEFT_TO_SCORE * loosest.scored.sum()
         ):
             return [each for each in sets if each[1].radius <= radius], parts
