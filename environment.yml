@@ -7,21 +7,20 @@ dependencies:
   - cachetools>=6
   - cloudpickle>=3
   - dask-core>=2025.1
-  - filelock>=3.25
   - distributed>=2025.1
+  - filelock>=3.25.1
   - geopandas>=1.0
-  - imbalanced-learn>=0.14.2
   - jinja2>=3.1
   - libgdal-jp2openjpeg
   - libgdal-netcdf
   - matplotlib-base>=3.10
   - netcdf4>=1.7
   - numba>=0.62
-  - numpy>=2.0
+  - numpy>=2.0.1
   - odc-geo>=0.4.10
   - pandas>=2.2
   - pyarrow>=17
-  - pydantic>=2.10
+  - pydantic>=2.11
   - pyogrio>=0.11
   - pyproj>=3.7
   - python-calamine>=0.3
@@ -34,7 +33,7 @@ dependencies:
   - spyndex>=0.8
   - threadpoolctl>=3.5
   - tifffile>=2025.1
-  - treelite>=4.4,<5
+  - treelite>=4.6.1,<5
   - typer>=0.16
   - xarray>=2025.1
   - xgboost>=3.1
@@ -58,4 +57,5 @@ dependencies:
   - pip
   - pip:
       - deflate>=0.8
+      - imbalanced-learn>=0.14.2
       - --editable .
