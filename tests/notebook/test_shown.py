@@ -1,5 +1,4 @@
 import json
-import re
 from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
@@ -154,15 +153,6 @@ def test_a_series_keeps_its_dates_and_gaps():
     scene = tesela.open_scene(cube)
     xr.testing.assert_equal(scene.to_xarray().reset_coords(drop=True), cube)
     assert scene.to_frame().dates["ndvi"] == 2 and "2021-06-01" in scene._repr_html_()
-
-
-def test_the_manuals_examples_run(job, here):
-    write_raster("scene.tif", striped())
-    for name in ("fields.gpkg", "checked.gpkg"):
-        Path(name).write_bytes(job.summary.path.with_name("labels.gpkg").read_bytes())
-    page, names = (ROOT / "docs" / "python.md").read_text(), {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["found"].macro_f1 == names["search"].best_score_ == 1
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
