@@ -25,7 +25,7 @@ dependencies:
   - pyproj>=3.7
   - python-calamine>=0.3
   - pyyaml>=6
-  - rasterio>=1.4
+  - rasterio>=1.4.2
   - rich>=13
   - scikit-learn>=1.9
   - scipy>=1.13
@@ -35,7 +35,7 @@ dependencies:
   - tifffile>=2025.1
   - treelite>=4.6.1,<5
   - typer>=0.16
-  - xarray>=2025.1
+  - xarray>=2025.1.2
   - xgboost>=3.1
   - zarr>=3
   # For tests, lint and notebooks
