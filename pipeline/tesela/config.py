@@ -64,5 +64,5 @@ def _beside(config: Path, value: Any) -> Any:
         )
     if not isinstance(value, str) or _NOT_A_PLAIN_PATH.match(value):
         return value
-    folder = os.sep if value.endswith("/") else ""
+    folder = os.sep if value.endswith(("/", os.sep)) else ""
     return os.path.normpath(config.parent.resolve() / os.path.expanduser(value)) + folder

@@ -8,6 +8,7 @@ from tesela.budget import Budget
 from tesela.errors import SettingsError
 from tesela.inputs import check_job, open_map, open_reference
 from tesela.outputs import staged
+from tesela.paths import file_name
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
@@ -76,6 +77,11 @@ def sample(settings: Settings) -> "Sample":
 
     if settings.suggest:
         raise SettingsError("Suggestions come from an image and a model. Call tesela.suggest.")
+    if settings.aoi and not settings.image:  # in a whole job, classifying has cut the map
+        raise SettingsError(
+            f"A sample covers the whole map, and not only {file_name(settings.aoi)}. Cut the map "
+            "first: tesela smooth MAP --majority 1 --aoi AREA -o CUT"
+        )
     path = _geopackage(settings)
     check_job(settings, (), "sample")
     with gdal_settings():

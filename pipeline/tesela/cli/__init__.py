@@ -286,9 +286,22 @@ def doctor() -> None:
     raise typer.Exit(0 if examine() else 1)
 
 
+class _Notes(logging.StreamHandler):
+    """A device is chosen for each algorithm and scene, but the same reason is given once."""
+
+    _reason: object = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name == "tesela.devices":
+            if record.msg == self._reason:
+                return
+            self._reason = record.msg
+        super().emit(record)
+
+
 def main() -> None:
     log = logging.getLogger("tesela")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(_Notes())
     log.setLevel(logging.INFO)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

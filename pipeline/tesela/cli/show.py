@@ -187,6 +187,8 @@ def _accuracy(found: "Assessment") -> None:
         columns["Area (ha)"] = [_figure(c.area_ha, ",.1f") for c in classes]
         columns["+/- (ha)"] = [_figure(c.area_ha_ci95, ",.1f") for c in classes]
     class_table(classes, columns)
+    if not found.design:
+        print("Areas need random points: draw them with `tesela sample`, or give --design.")
 
 
 def comparison(found: "Comparison | Transitions", settings: Settings) -> None:

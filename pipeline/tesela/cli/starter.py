@@ -101,7 +101,9 @@ def _entry(key: str, value: object, on: bool = True, about: str = "") -> str:
 
 
 def _comment(text: str) -> str:
-    return "".join(f"# {line}\n" for line in textwrap.wrap(tidy_name(text), 98))
+    return "".join(
+        f"# {line}\n" for line in textwrap.wrap(tidy_name(text), 98, break_on_hyphens=False)
+    )
 
 
 def _from(folder: Path, value: Any) -> Any:

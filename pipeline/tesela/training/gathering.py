@@ -1,5 +1,6 @@
 """Gather the samples of one scene, or of several, for one model."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,8 @@ from tesela.training.search.feature_sets import all_of, chooses_features, featur
 
 _CLEAR = 0.5  # of the samples of the clearest date
 
+log = logging.getLogger(__name__)
+
 
 def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack], Samples]:
     """The first scene sets the bands and features. The others must suit them, as a map's must."""
@@ -33,6 +36,11 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack
     stacks = [Stack(first, recipe)]
     labels = open_training_labels(settings, first.grid)
     samples = extract_samples(first, labels, cap, seed, budget, recipe, is_part=bool(others))
+    if settings.cloud_mask and _is_unmasked_series(first, samples):
+        log.warning(
+            "The time series has no mask and no gaps, so any clouds in it count as ground. "
+            "Give its mask with --mask, or add --no-cloud-mask if it is clear."
+        )
     expected = model_bands(first, samples) if others else ()
     for scene, own in others:
         scene, fitted = suited(scene, expected, recipe, own)
@@ -41,6 +49,12 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack
         samples = merge_samples(samples, more, cap, seed)
         stacks.append(Stack(scene, fitted))
     return stacks, samples
+
+
+def _is_unmasked_series(scene: Scene, samples: Samples) -> bool:
+    dated = [place for place, band in enumerate(scene.bands) if band.date]
+    is_masked = any(band.masked for band in scene.bands)
+    return bool(dated) and not is_masked and bool(np.isfinite(samples.bands[:, dated]).all())
 
 
 def _each_ignoring_its_own(
