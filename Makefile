@@ -34,7 +34,7 @@ run: $(call needs,base) $(CONFIG_DATA) ## All the steps of CONFIG=job.yaml
 	$(PY) -m tesela run "$(CONFIG)" $(ARGS)
 
 test: $(call needs,dev) ## Run the tests
-	$(PY) -m pytest $(ARGS)
+	$(PY) -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: $(call needs,dev) ## Check style, types and the direction of imports
 	$(PY) -m ruff check .

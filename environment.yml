@@ -49,6 +49,7 @@ dependencies:
   - nbclient
   - openpyxl
   - pytest>=9
+  - pytest-xdist
   - rio-cogeo
   - rioxarray
   - ruff

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Sequence
 
+import numpy as np
+
 from tesela.binding import suited
 from tesela.budget import Budget
 from tesela.features.plan import plan_features

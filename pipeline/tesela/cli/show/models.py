@@ -70,7 +70,7 @@ def _of_classes(trained: Model) -> None:
         if made.search:
             print(
                 f"That scores the search itself, on folds that it never saw, {found.buffer} pixels "
-                "apart. It runs below a single model's score."
+                "apart. It tends to run below one model's own score."
             )
         elif decision.smoothing > 1:
             print("That is before smoothing.")
