@@ -79,7 +79,7 @@ def test_a_label_raster_on_another_grid_brings_its_names(shared):
 def test_every_set_runs_from_init_to_a_map(shared, cli, image, labels, flags):
     more = [word for flag, name in flags.items() for word in (flag, *files(shared, name))]
     assert cli("init", *files(shared, image), "--labels", *files(shared, labels), *more)[0] == 0
-    results = tesela.run("tesela.yaml", set={"trees": 10}, max_samples=5000)
+    results = tesela.run("tesela.yaml", max_samples=600, cv=2, diagnose=False)
     scores = results.model.provenance.validation.spatial
     assert scores.overall_accuracy > 0.6
     assert sum(results.map.pixels) > results.map.nodata

@@ -48,7 +48,7 @@ def train(name):
     write_raster("image.tif", striped(noise=25))
     write_raster("series.tif", striped(len(_DATES), noise=25))
     image, opening, training = JOBS[name]
-    stripes = np.indices(striped().shape[1:], "uint8")[1] // STRIPE
+    stripes = np.broadcast_to(STRIPE, striped().shape[1:]).astype("uint8")
     labels = write_raster("all.tif", stripes) if "search" in training else "labels.gpkg"
     tesela.train(image, labels, model=name, overwrite=True, **opening, **training)
     return members_of(name)

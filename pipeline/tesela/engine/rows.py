@@ -1,19 +1,21 @@
 """Classify a table of any length and type."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tesela.devices import CPU, device_of
 from tesela.engine import Engine, Prediction
 from tesela.errors import ImageError, some
-from tesela.model.model import Model
+
+if TYPE_CHECKING:
+    from tesela.model.model import Model
 
 _BATCH_VALUES = {"cpu": 2**24, "cuda": 2**26}
 _ROWS_FOR_THREADS = 2**13
 
 
-def as_rows(features: Any, model: Model) -> np.ndarray:
+def as_rows(features: Any, model: "Model") -> np.ndarray:
     """A user's array or DataFrame as the model's (pixels, features), on its own device."""
     if named := set(getattr(features, "columns", ())).intersection(model.features):
         if lacking := [name for name in model.features if name not in named]:
