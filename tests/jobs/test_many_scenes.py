@@ -155,3 +155,16 @@ def test_a_config_maps_each_scene(cli):
     assert (status, "All 2 scenes are mapped" in out) == (0, True)
     np.testing.assert_array_equal(read("out/c.tif"), STRIPE + 1)
     assert cli("run job.yaml")[2].count("is up to date") == 3
+
+
+@pytest.mark.parametrize("fault", ["missing", "damaged"])
+def test_a_mosaic_loses_no_scene_without_overwrite(cli, fault):
+    assert cli(MOSAIC)[0] == 0
+    for image in ("b.tif", "c.tif"):
+        before = Path("map.tif").read_bytes()
+        FAULTS[fault](image)
+        status, _, err = cli(MOSAIC)
+        assert (status, "is kept as it was" in err, f"  {image}: " in err) == (2, True, True)
+        assert Path("map.tif").read_bytes() == before
+        assert "has only" in cli(f"{MOSAIC} --overwrite")[2]
+    np.testing.assert_array_equal(read("map.tif"), STRIPE + 1)

@@ -15,6 +15,7 @@ class Record(BaseModel, ser_json_inf_nan="constants"):
     stamps: list[tuple[int, int]] = []  # of the file as written; two while it is being replaced
     job: str | None = None  # the fingerprint of the finished step
     result: Any = None
+    lacking: list[str] = []  # the scenes that failed, of a mosaic
 
     @classmethod
     def of(cls, output: Path) -> "Record":
@@ -50,6 +51,10 @@ def claim(draft: Path, output: Path) -> None:
 
 def finish(output: Path, job: str | None, result: Any) -> None:
     Record(stamps=Record.of(output).stamps[-1:], job=job, result=result).save(output)
+
+
+def note_lacking(output: Path, scenes: list[str]) -> None:
+    Record.of(output).model_copy(update={"lacking": scenes}).save(output)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.errors import ClusterError, DeviceError, ImageError, ScenesError, TeselaError
 from tesela.jobs.naming import each_image, has_mask_each, only_images
+from tesela.jobs.records import Record, note_lacking
 from tesela.jobs.steps import make, require_replaceable
 from tesela.mapping.files import MapSummary
 from tesela.redaction import redacted
@@ -51,6 +52,7 @@ def map_mosaic(classify: Classify, model: Classifier, settings: Settings) -> Map
     def of_the_rest() -> MapSummary:
         if not (good := [index for index, image in enumerate(images) if image not in faults]):
             raise _failure(f"None of the {len(images):,} scenes can be mapped.", faults, {})
+        _require_no_loss(settings, faults)
         return _map(classify, model, only_images(settings, good))
 
     scenes = _screened(model, settings, faults)
@@ -65,10 +67,20 @@ def map_mosaic(classify: Classify, model: Classifier, settings: Settings) -> Map
             raise
         summary = of_the_rest()
     if faults:
+        for path in settings.outputs("classify"):
+            note_lacking(path, list(map(redacted, faults)))
         maps = {image: summary for image in images if image not in faults}
         done = f"The mosaic {summary.path} has only {len(maps):,} of {len(images):,} scenes."
         raise _failure(done, faults, maps)
     return summary
+
+
+def _require_no_loss(settings: Settings, faults: dict[str, str]) -> None:
+    """An earlier mosaic may be all that is left of a scene that now fails."""
+    for path in () if settings.overwrite else settings.outputs("classify"):
+        if path.exists() and set(map(redacted, faults)) - set(Record.of(path).lacking):
+            kept = f"{path} is kept as it was; --overwrite replaces it by a mosaic with gaps."
+            raise _failure(kept, faults, {})
 
 
 def _map(classify: Classify, model: Classifier, job: Settings) -> MapSummary:
