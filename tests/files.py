@@ -37,6 +37,14 @@ def read(path, band=1):
         return dataset.read(band)
 
 
+def damage_a_strip(path):
+    with rasterio.open(path) as dataset:
+        offset = int(dataset.get_tag_item("BLOCK_OFFSET_0_19", "TIFF", bidx=1))
+    with open(path, "r+b") as file:
+        file.seek(offset)
+        file.write(b"\xff" * 50)
+
+
 def block(left, top, right, bottom):
     """The polygon around these pixel edges."""
     return shapely.box(*TRANSFORM @ (left, bottom), *TRANSFORM @ (right, top))

@@ -18,9 +18,18 @@ from benchmarks.loopback import loopback
 from tesela.budget import Budget
 from tesela.cluster import streaming
 from tesela.cluster.packing import anchored
-from tesela.errors import ClusterError, ImageError
+from tesela.errors import ClusterError, ImageError, ScenesError
 from tesela.tiles import map_tiles, run_tiles, stream_tiles
-from tests.files import PATCHES, STRIPE, block, read, striped, write_raster, write_vector
+from tests.files import (
+    PATCHES,
+    STRIPE,
+    block,
+    damage_a_strip,
+    read,
+    striped,
+    write_raster,
+    write_vector,
+)
 
 CONFIG = """
 image: image.tif
@@ -145,6 +154,14 @@ def test_a_worker_that_cannot_see_the_image_or_sees_another_is_named(cluster, mo
     with pytest.raises(ImageError, match="another file of that name"):
         tesela.classify(*job, scheduler=cluster.address)
     assert not os.path.exists("map.tif")
+
+
+def test_a_damaged_block_costs_a_mosaic_only_its_scene(cluster, model):
+    write_raster("bad.tif", striped(), compress="deflate", blockysize=2)
+    damage_a_strip("bad.tif")
+    with pytest.raises(ScenesError, match=r"(?s)only 1 of 2 scenes.*bad.tif.*damaged"):
+        images = ["bad.tif", "image.tif"]
+        tesela.classify(images, model, "map.tif", combine="mosaic", scheduler=cluster.address)
 
 
 def test_a_worker_with_another_version_is_refused(cluster, budget):

@@ -15,6 +15,7 @@ from tests.files import (
     STRIPE,
     TRANSFORM,
     block,
+    damage_a_strip,
     read,
     standard_job,
     striped,
@@ -31,14 +32,6 @@ def write_scene(name, values=None):
     place = TRANSFORM @ Affine.translation(60 * "abc".index(name), 0)
     values = striped() if values is None else values
     write_raster(f"{name}.tif", values, transform=place, compress="deflate", blockysize=2)
-
-
-def damage_a_strip(path):
-    with rasterio.open(path) as dataset:
-        offset = int(dataset.get_tag_item("BLOCK_OFFSET_0_19", "TIFF", bidx=1))
-    with open(path, "r+b") as file:
-        file.seek(offset)
-        file.write(b"\xff" * 50)
 
 
 FAULTS = {

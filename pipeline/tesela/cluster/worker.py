@@ -10,7 +10,7 @@ from typing import Any
 from cachetools import LRUCache
 from distributed import get_worker
 
-from tesela.errors import DeviceError, ImageError
+from tesela.errors import DeviceError, ImageError, TeselaError
 
 _KEPT = 8  # jobs and engines; so a job that is killed leaves little behind
 
@@ -35,7 +35,10 @@ def perform(index: int, job: str) -> Any:
         with rasterio.Env(**options):
             return work(tiles[index])
     except ImageError as error:  # it may lack an archive, a VRT's source or credentials
-        raise ImageError(f"On the worker {get_worker().address}: {error}") from None
+        fault: TeselaError = ImageError(f"On the worker {get_worker().address}: {error}")
+    except TeselaError as error:
+        fault = type(error)(str(error))
+    raise fault  # out here it has no context: Dask would send that too, and GDAL's cannot be read
 
 
 def lacks(key: str) -> bool:
