@@ -11,6 +11,7 @@ from tesela.legend import Legend
 from tesela.mapping.gpus import require_gpus
 from tesela.mapping.origin import quantity_of
 from tesela.outputs import check_outputs
+from tesela.paths import gdal_name
 from tesela.scene.classmap import ClassMap
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import parts_of
@@ -84,7 +85,7 @@ def open_training_scenes(settings: Settings) -> Labelled:
 def open_map(settings: Settings, key: str = "map") -> ClassMap:
     """A legend that goes with labels is in their map already."""
     nodata = settings.map_nodata if key == "map" else settings.other_nodata
-    mapped = ClassMap.open(str(settings.need(key)), nodata=nodata)
+    mapped = ClassMap.open(gdal_name(settings.need(key)), nodata=nodata)
     if settings.is_regression and mapped.expected_codes:
         raise ImageError(f"{mapped.path} is a map of classes. Leave out --task regression.")
     if not settings.is_regression and (quantity := quantity_of(mapped.path)):

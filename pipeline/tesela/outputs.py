@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -10,10 +11,12 @@ from pathlib import Path
 from uuid import uuid4
 
 from tesela.errors import ImageError, OutputError, some
+from tesela.paths import gdal_name
 from tesela.scratch import Scratch
 
 # Files that GDAL reads along with a raster. An old one would describe the old raster.
 _SIDECARS = (".aux.xml", ".ovr", ".msk")
+_NO_FILE = re.compile(r"[\w+]{2,}:/|/vsi")  # as a Path, a URL has lost one of its slashes
 _PROBE_BYTES = 8192  # more than a file system keeps within a folder's own entry
 _listener: ContextVar[Callable[[Path, Path], None]] = ContextVar(
     "listener", default=lambda *_: None
@@ -25,6 +28,12 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[str | Path], overwri
 
     `inputs` is consumed only if an output would replace a file.
     """
+    for path in outputs:
+        if _NO_FILE.match(path.as_posix()):
+            raise OutputError(
+                f"The output {gdal_name(path)} is not on a disk. "
+                "Write it to a local folder, and copy it from there."
+            )
     for one, other in permutations(outputs, 2):
         if one.resolve() in _replaced_by(other):
             raise OutputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from tesela.redaction import HIDDEN, redacted
 
@@ -21,6 +22,12 @@ def file_name(path: str) -> str:
         return connection[1]
     bare = redacted(path).partition("?")[0].replace(f"{HIDDEN}@", "")
     return re.split(r"[/\\]", bare.rstrip("/\\"))[-1]
+
+
+def gdal_name(path: Path) -> str:
+    """A URL gets back the slash that it lost as a Path."""
+    url, found = re.subn(r"^((?:/vsi\w+/)*(?:https?|ftp|s3|gs|az):)/", r"\1//", path.as_posix())
+    return url if found else str(path)
 
 
 def without_folders(note: str, paths: Iterable[str]) -> str:

@@ -21,6 +21,7 @@ from tesela.inputs import (
 from tesela.layers import LAYERS
 from tesela.mapping.gpus import on_gpus
 from tesela.mapping.origin import origin_tags, quantity_of
+from tesela.paths import gdal_name
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
@@ -112,7 +113,7 @@ def evaluate(
     from tesela.labels.opening import open_reference
 
     with gdal_settings():
-        if quantity := quantity_of(str(settings.need("map"))):
+        if quantity := quantity_of(gdal_name(settings.need("map"))):
             settings = settings.changed(task="regression")
         check_job(settings, [scene], "evaluate")
         mapped = open_map(settings)

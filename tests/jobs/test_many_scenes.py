@@ -10,6 +10,7 @@ from rasterio.warp import transform
 
 import tesela
 from tesela.errors import ScenesError
+from tesela.paths import gdal_name
 from tests.files import (
     CRS,
     STRIPE,
@@ -161,3 +162,24 @@ def test_a_mosaic_loses_no_scene_without_overwrite(cli, fault):
         assert Path("map.tif").read_bytes() == before
         assert "has only" in cli(f"{MOSAIC} --overwrite")[2]
     np.testing.assert_array_equal(read("map.tif"), STRIPE + 1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "classify a.tif --model m -o http://127.0.0.1/map.tif?sig=hush",
+        "classify a.tif b.tif --model m -o http://127.0.0.1/{name}.tif?sig=hush",
+        "classify a.tif --model m -o map.tif --entropy /vsimem/e.tif",
+        "train image.tif --labels labels.gpkg -o http://me:hush@127.0.0.1/m",
+    ],
+)
+def test_an_output_that_is_not_on_a_disk_is_refused(cli, line):
+    before = sorted(os.listdir())
+    status, out, err = cli(line)
+    assert (status, err.count("is not on a disk"), "hush" in out + err) == (2, 1, False)
+    assert sorted(os.listdir()) == before
+
+
+@pytest.mark.parametrize("name", ["s3://b/m.tif", "/vsicurl/https://b/m.tif?a=1", "maps/m.tif"])
+def test_a_map_to_read_keeps_its_url(name):
+    assert gdal_name(Path(name)).replace(os.sep, "/") == name

@@ -10,6 +10,7 @@ from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.labels.marks import Marks
 from tesela.mapping.census import Census
+from tesela.paths import gdal_name
 from tesela.sampling.extraction import values_under
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
@@ -59,7 +60,8 @@ def _with_census(found: Assessment, pairing: Pairing, census: Census) -> Assessm
 def _probabilities(pairing: Pairing, settings: Settings) -> ProbabilityScores:
     from tesela.assessment.curves import score_probabilities  # scikit-learn is slow to import
 
-    path, mapped, matching = str(settings.probabilities), pairing.mapped, pairing.matching
+    path = gdal_name(settings.need("probabilities"))
+    mapped, matching = pairing.mapped, pairing.matching
     own = mapped.legend.of_codes(matching.places[MAP])
     raster = Chances.open(path, mapped, own)
     samples = values_under(raster.scene, pairing.reference, _CURVE_SAMPLES, Budget.of(settings))

@@ -14,6 +14,7 @@ from tesela.mapping.origin import read_origin
 from tesela.mapping.tile import Tile
 from tesela.model.decision import Decision
 from tesela.palette import coloured
+from tesela.paths import gdal_name
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Scene
@@ -36,7 +37,7 @@ class StoredMap:
         if not codes:
             raise ImageError(f"{mapped.path} has no valid pixel.")
         legend = mapped.legend.of_codes(codes)
-        chances = Chances.open(str(probabilities), mapped, legend) if probabilities else None
+        chances = Chances.open(gdal_name(probabilities), mapped, legend) if probabilities else None
         legend, origin = chances.legend if chances else legend, chances and read_origin(mapped.path)
         is_whole = origin and len(origin.classes) == len(legend)
         decision = origin.decision if origin and is_whole else Decision()
