@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +14,7 @@ from tesela.devices import Device, Gpu, choose_device, device_of
 from tesela.engine import Prediction, cpu_seconds
 from tesela.engine.deciding import DecidingEngine
 from tesela.engine.rows import as_rows, look_up, predict_rows
-from tesela.errors import ModelError, SettingsError, some
+from tesela.errors import ModelError, SettingsError
 from tesela.layers import APPLICABILITY, LAYERS
 from tesela.model.decision import Decision
 from tesela.model.file import write_model
@@ -119,7 +118,7 @@ class Classifier(Model, Shown, Scorable):
         )
         device = Gpu(0) if settings.gpus > 1 else device  # dask-cuda makes each worker's its first
         layers = needed_layers(settings, extras)
-        engine = self._engine(device, self._cutoffs(settings.threshold))
+        engine = self._engine(device, self.legend.cutoffs(settings.threshold))
         tiles = TileClassifier(scene, engine, self.legend, layers, recipe, dissimilarity)
         return FinishedTiles.of(tiles, settings, extras), device
 
@@ -164,16 +163,6 @@ class Classifier(Model, Shown, Scorable):
         if key not in self._engines:
             self._engines[key] = DecidingEngine(self.estimator, key[1], device)
         return self._engines[key]
-
-    def _cutoffs(self, thresholds: Mapping[str, float]) -> tuple[float | None, ...]:
-        by_code = {}
-        for word, threshold in thresholds.items():
-            if (code := self.legend.find(word)) not in self.legend.codes.tolist():
-                raise SettingsError(
-                    f"--threshold names '{word}'. The model has {some(self.legend.classes, 12)}."
-                )
-            by_code[code] = threshold
-        return tuple(map(by_code.get, self.legend.codes.tolist())) if by_code else ()
 
     def _predict(self, features: Any, probabilities: bool) -> Prediction:
         rows = as_rows(features, self)

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from tesela import limits
-from tesela.errors import LabelError, SettingsError, nearest
+from tesela.errors import LabelError, SettingsError, nearest, some
 
 LOWEST_CODE, HIGHEST_CODE = -(2**31), 2**31 - 1
 REGRESSION_HINT = "To predict a quantity, train with --task regression."
@@ -89,6 +89,17 @@ class Legend:
                 hint = nearest(word, self.names) if self.classes else "Give its code."
                 raise SettingsError(f"There is no class '{word}'. {hint}")
         return [code for code in codes.values() if code is not None]
+
+    def cutoffs(self, thresholds: Mapping[str, float]) -> tuple[float | None, ...]:
+        """Each class's --threshold, or nothing if none has one."""
+        by_code = {}
+        for word, threshold in thresholds.items():
+            if (code := self.find(word)) not in self.codes.tolist():
+                raise SettingsError(
+                    f"--threshold names '{word}'. The model has {some(self.classes, 12)}."
+                )
+            by_code[code] = threshold
+        return tuple(map(by_code.get, self.codes.tolist())) if by_code else ()
 
     def restyled(self, names: Mapping[str, str], colours: Mapping[str, str]) -> "Legend":
         """Apply the user's names, and then their colours, each given by class name or code."""

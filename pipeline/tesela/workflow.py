@@ -76,6 +76,7 @@ def train(labelled: Labelled, settings: Settings) -> Classifier:
     check_job(settings, (scene for scene, _ in labelled), "train")
     with gdal_settings(Budget.of(settings)):
         stacks, samples = gather_samples(labelled)
+    samples.legend.restyled(settings.names, {}).cutoffs(settings.threshold)  # refuses a typo
     model = Classifier.of(fit_model(stacks, samples, settings, Budget.of(settings).workers))
     if settings.model:
         model.save(settings.model, overwrite=settings.overwrite)
@@ -101,6 +102,7 @@ def classify_images(model: Classifier, settings: Settings) -> "MapSummary | dict
         return classify(open_scene(settings), model, settings)
     from tesela.jobs.scenes import map_each, map_mosaic
 
+    model.legend.cutoffs(settings.threshold)  # a typo is no scene's fault
     with on_gpus(settings) as job:
         return (map_each if job.maps_each else map_mosaic)(classify, model, job)
 

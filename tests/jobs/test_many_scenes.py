@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -183,3 +184,15 @@ def test_an_output_that_is_not_on_a_disk_is_refused(cli, line):
 @pytest.mark.parametrize("name", ["s3://b/m.tif", "/vsicurl/https://b/m.tif?a=1", "maps/m.tif"])
 def test_a_map_to_read_keeps_its_url(name):
     assert gdal_name(Path(name)).replace(os.sep, "/") == name
+
+
+def test_a_fault_of_the_whole_job_stops_it_at_once(cli, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    line = "classify a.tif b.tif --model m -o out/"
+    status, _, err = cli(f"{line} --threshold watr=0.3")
+    assert (status, err.count("names 'watr'"), "Scene 1" in err) == (2, 1, False)
+    monkeypatch.setattr("tesela.mapping.cog.write_cog", fill_the_disk)
+    status, _, err = cli(line)
+    assert (status, err.count("disk may be full"), "Scene 2" in err) == (2, 1, False)

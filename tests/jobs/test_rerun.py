@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import tesela
+from tesela.errors import SettingsError
 from tesela.jobs import steps
 from tests.files import standard_job, striped, write_raster, write_vector
 
@@ -94,3 +95,10 @@ def test_a_reference_of_other_classes_is_refused_before_mapping(cli):
     write_vector("truth.gpkg", **{"class": [7, 8, 9]})
     status, _, err = cli("run job.yaml")
     assert (status, "nothing in common" in err, os.path.exists("out/map.tif")) == (2, True, False)
+
+
+def test_a_misspelt_threshold_is_refused_before_training():
+    with pytest.raises(SettingsError, match="names 'watr'"):
+        redone(names={"1": "water"}, threshold={"watr": 0.3})
+    assert not os.path.exists("out/model.tesela")
+    assert redone(names={"1": "water"}, threshold={"water": 0.3}) == ALL

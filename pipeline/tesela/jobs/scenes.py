@@ -8,7 +8,14 @@ from functools import partial
 from tesela.binding import suited
 from tesela.budget import Budget
 from tesela.classifier import Classifier
-from tesela.errors import ClusterError, DeviceError, ImageError, ScenesError, TeselaError
+from tesela.errors import (
+    ClusterError,
+    DeviceError,
+    ImageError,
+    OutputError,
+    ScenesError,
+    TeselaError,
+)
 from tesela.jobs.naming import each_image, has_mask_each, only_images
 from tesela.jobs.records import Record, note_lacking
 from tesela.jobs.steps import make, require_replaceable
@@ -129,7 +136,7 @@ def _blaming(image: str, faults: dict[str, str]) -> Iterator[None]:
     """Note what goes wrong with an image, unless it would with every other."""
     try:
         yield
-    except (ClusterError, DeviceError):
+    except (ClusterError, DeviceError, OutputError):
         raise
     except Exception as error:
         log.debug("A scene failed.", exc_info=True)
