@@ -196,3 +196,10 @@ def test_a_fault_of_the_whole_job_stops_it_at_once(cli, monkeypatch):
     monkeypatch.setattr("tesela.mapping.cog.write_cog", fill_the_disk)
     status, _, err = cli(line)
     assert (status, err.count("disk may be full"), "Scene 2" in err) == (2, 1, False)
+
+
+@pytest.mark.parametrize("layer", ["margin", "entropy", "applicability"])
+def test_every_layer_can_go_in_a_folder(cli, layer):
+    assert cli(f"classify a.tif b.tif --model m -o out/ --{layer} out/")[0] == 0
+    assert read(f"out/b_{layer}.tif").shape == STRIPE.shape
+    assert "is one map" in cli(f"classify a.tif --model m -o map.tif --{layer} out/")[2]

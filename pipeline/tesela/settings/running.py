@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ByteSize, Field, ValidationInfo, field_validator, model_validator
 
+from tesela.layers import LAYERS
 from tesela.parameters import Strict
 from tesela.settings.kinds import (
     File,
@@ -38,7 +39,7 @@ class MapSettings(Strict):
         True, description="Refuse an image on another scale than the training image's."
     )
 
-    @field_validator("map", "confidence", "probabilities", mode="before")
+    @field_validator("map", *LAYERS, mode="before")
     @classmethod
     def _one_each_in_a_folder(cls, value: Any, about: ValidationInfo) -> Any:
         if not (isinstance(value, str) and value.endswith(("/", os.sep))):
@@ -47,7 +48,7 @@ class MapSettings(Strict):
 
     @model_validator(mode="after")
     def _check_layers(self) -> Self:
-        for layer in (self.confidence, self.probabilities):
+        for layer in (getattr(self, name) for name in LAYERS):
             if NAME in str(layer) and self.map and not self.maps_each:
                 raise ValueError(f"{layer} is one for each image, but {self.map} is one map.")
         return self
