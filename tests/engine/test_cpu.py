@@ -15,7 +15,7 @@ from tesela.engine import Engine
 from tesela.engine.rows import predict_rows
 from tesela.engine.rule import Rule
 from tests.engine.contract import EngineContract
-from tests.engine.reference import handmade, walk_plainly
+from tests.engine.reference import convert, forest, handmade, table, walk_plainly
 
 
 class TestCpu(EngineContract, TestCase):
@@ -87,3 +87,11 @@ def test_kernels_stay_in_bounds_and_are_right_on_lesser_cpus(tmp_path, features,
     command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::TestCpu", "-k", tests]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
+
+
+def test_a_tree_of_many_classes_is_not_walked_plainly_over_many_pixels():
+    rows, labels = table(600, 4, 300)
+    engine = Engine(convert(forest(rows, labels, n_estimators=1)))
+    with patch("tesela.engine.score_plainly") as plain, patch.object(engine, "_prepared"):
+        engine.predict(rows.T)
+    plain.assert_not_called()

@@ -71,7 +71,8 @@ class Engine:
     def _scorer_for(self, pixels: int) -> Callable[..., None]:
         """A CPU walks its first few pixels plainly, in case there are no more."""
         if self._scorer is None and self.device == CPU and isinstance(self.estimator, Trees):
-            self._plain_paths += _CALL_PATHS + pixels * self.estimator.n_trees
+            width = max(self.estimator.n_trees, self.estimator.n_classes)  # of its arrays
+            self._plain_paths += _CALL_PATHS + pixels * width
             if self._plain_paths <= _PLAIN_PATHS:
                 return partial(score_plainly, self.estimator, self.rule)
         return self._prepared()
