@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from tesela.budget import Budget
 from tesela.devices import choose_device
 from tesela.errors import ImageError, SettingsError
 from tesela.legend import Legend
@@ -85,7 +86,7 @@ def open_training_scenes(settings: Settings) -> Labelled:
 def open_map(settings: Settings, key: str = "map") -> ClassMap:
     """A legend that goes with labels is in their map already."""
     nodata = settings.map_nodata if key == "map" else settings.other_nodata
-    mapped = ClassMap.open(gdal_name(settings.need(key)), nodata=nodata)
+    mapped = ClassMap.open(gdal_name(settings.need(key)), nodata=nodata, budget=Budget.of(settings))
     if settings.is_regression and mapped.expected_codes:
         raise ImageError(f"{mapped.path} is a map of classes. Leave out --task regression.")
     if not settings.is_regression and (quantity := quantity_of(mapped.path)):

@@ -121,6 +121,23 @@ def test_a_strip_that_does_not_fit_is_refused_with_the_remedy():
     assert tesela.open_scene(path, memory="96MiB").held_bytes == 32 * MIB
 
 
+def test_a_strip_of_classes_that_does_not_fit_is_refused_too(cli):
+    standard_job()
+    write_raster("huge.tif", np.ones((4096, 4096), "uint16"), compress="zstd", blockysize=4096)
+    write_raster("map.tif", np.ones((40, 60), "uint8"))
+    for line in (
+        "train image.tif --labels huge.tif -o m",
+        "evaluate map.tif --reference huge.tif",
+        "evaluate map.tif --reference labels.gpkg --strata huge.tif",
+        "evaluate huge.tif --reference labels.gpkg",
+        "compare map.tif huge.tif",
+        "sample huge.tif -o s.gpkg",
+        "smooth huge.tif -o s.tif",
+    ):
+        status, _, err = cli(f"{line} --memory 95MiB")
+        assert (status, "huge.tif is compressed as one strip" in err) == (2, True), line
+
+
 def test_the_caches_come_out_of_the_users_memory():
     given = Budget.of(Settings(memory="100MiB"))
     assert given.memory + given.gdal_cache + given.block_cache == 100 * MIB

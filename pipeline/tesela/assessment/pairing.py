@@ -95,7 +95,7 @@ def pair(
     budget, maps = Budget.of(settings), [mapped, other] if other else [mapped]
     if other and settings.strata:
         raise SettingsError("Two maps are compared without --strata. Put the strata in columns.")
-    strata = ClassMap.open(settings.strata) if settings.strata else None
+    strata = ClassMap.open(settings.strata, budget=Budget.of(settings)) if settings.strata else None
     origins = [read_origin(each.path) for each in maps]
     trained = [trained_pixels(origin, mapped.grid) for origin in origins]
     counts, notes = overlay(mapped, reference, other or strata, trained, budget)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import rasterio
 from rasterio.errors import RasterioIOError
 
+from tesela.budget import Budget
 from tesela.errors import SettingsError
 from tesela.labels.formats import KML, PARQUET, TABLES, suffix_of
 from tesela.labels.marks import Labels
@@ -27,6 +28,7 @@ def open_training_labels(settings: Settings, grid: Grid) -> Labels:
         settings.ignore,
         layer=settings.layer,
         legend=settings.legend,
+        budget=Budget.of(settings),
         is_quantity=settings.is_regression,
     )
 
@@ -42,6 +44,7 @@ def open_reference(settings: Settings, grid: Grid, quantity: str | None = None) 
         field_is_hint=bool(settings.trains or quantity) and not settings.reference_field,
         layer=settings.reference_layer,
         is_reference=True,
+        budget=Budget.of(settings),
         is_quantity=settings.is_regression,
     )
 
@@ -58,6 +61,7 @@ def open_labels(
     legend: str | None = None,
     is_reference: bool = False,
     is_quantity: bool = False,
+    budget: Budget | None = None,
 ) -> Labels:
     """`crs` replaces the file's own. A `field` that is only a hint need not exist.
 
@@ -72,7 +76,7 @@ def open_labels(
     if layer and suffix_of(path).startswith(".tif"):
         raise SettingsError(f"{path} is a raster, so it has no layer '{layer}'. Leave it out.")
     if not layer and is_raster(path):  # a GeoPackage may hold both kinds
-        classes = ClassMap.open(path, true_crs)
+        classes = ClassMap.open(path, true_crs, budget=budget)
         if listed:
             classes = replace(classes, legend=apply_legend(classes.legend, listed, path))
         return (RasterValues if is_quantity else RasterLabels)(classes, grid, ignore)

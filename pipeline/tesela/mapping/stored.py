@@ -18,7 +18,6 @@ from tesela.paths import gdal_name
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Scene
-from tesela.scene.strips import require_room
 
 _TILE_PIXELS = 2**22
 
@@ -32,7 +31,6 @@ class StoredMap:
 
     @classmethod
     def of(cls, mapped: ClassMap, probabilities: Path | None, budget: Budget) -> "StoredMap":
-        require_room([mapped.scene.bands[0].source], budget.total)
         codes = mapped.expected_codes or take_census(mapped, budget).codes[:, 0].tolist()
         if not codes:
             raise ImageError(f"{mapped.path} has no valid pixel.")

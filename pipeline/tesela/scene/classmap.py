@@ -12,6 +12,7 @@ from rasterio.io import DatasetReader, MemoryFile
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
+from tesela.budget import Budget
 from tesela.errors import LabelError
 from tesela.legend import LandClass, Legend, tidy_name
 from tesela.palette import to_hex
@@ -19,6 +20,7 @@ from tesela.scene.files import open_files
 from tesela.scene.grid import Grid
 from tesela.scene.rasters import open_raster
 from tesela.scene.scene import Scene
+from tesela.scene.strips import require_room
 
 LEGEND_TAG = "TESELA_LEGEND"
 _EXACT = 1e-9  # a looser warp interpolates, and then a pixel depends on its window
@@ -35,10 +37,18 @@ class ClassMap:
     nodata: float | None = None  # besides what the file declares
 
     @classmethod
-    def open(cls, path: str, crs: CRS | None = None, nodata: float | None = None) -> "ClassMap":
+    def open(
+        cls,
+        path: str,
+        crs: CRS | None = None,
+        nodata: float | None = None,
+        budget: Budget | None = None,
+    ) -> "ClassMap":
         grid, bands = open_files([path], None)
         if len(bands) > 1:
             raise LabelError(f"{path} has {len(bands)} bands, but a raster of classes has one.")
+        if budget:
+            require_room([bands[0].source], budget.total)
         with open_raster(path) as dataset:
             legend, is_ours = _stored_legend(dataset), LEGEND_TAG in dataset.tags()
         scene = Scene(replace(grid, crs=crs or grid.crs), tuple(bands), (path,))
