@@ -5,9 +5,11 @@ import os
 import pickle
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from datetime import date
 from pathlib import Path, PurePath
+from xml.etree import ElementTree
 
 import numpy as np
 from pydantic import BaseModel
@@ -47,8 +49,23 @@ def _stamps(name: str) -> Iterator[tuple[object, ...]]:
         return
     path = Path(name).resolve()
     for file in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
+        if file.name.endswith(".aux.xml"):
+            with suppress(OSError, ElementTree.ParseError):
+                if said := _less_statistics(ElementTree.parse(file).getroot()):
+                    yield str(file), said
+                continue
         status = file.stat()  # a copy can keep the old time of modification, but not of change
         yield str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _less_statistics(element: ElementTree.Element) -> tuple[object, ...]:
+    """What GDAL's side file says, but for what QGIS adds by merely showing the raster."""
+    if element.tag == "Histograms" or element.get("key", "").startswith("STATISTICS_"):
+        return ()
+    inner = list(filter(None, map(_less_statistics, element)))
+    if len(element) and not inner:
+        return ()
+    return element.tag, element.attrib, (element.text or "").strip(), inner
 
 
 def _digest(value: object, seen: dict[int, tuple[object, bytes]]) -> bytes:

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import rasterio
 
 import tesela
 from tesela.errors import SettingsError
@@ -102,3 +103,17 @@ def test_a_misspelt_threshold_is_refused_before_training():
         redone(names={"1": "water"}, threshold={"watr": 0.3})
     assert not os.path.exists("out/model.tesela")
     assert redone(names={"1": "water"}, threshold={"water": 0.3}) == ALL
+
+
+def test_statistics_in_a_side_file_redo_nothing_but_its_nodata_does():
+    write_raster("image.tif", striped(), names=["blue", "green", "red", "nir"])
+    redone()
+    for path in ("image.tif", "out/map.tif"):
+        with rasterio.open(path) as dataset:
+            dataset.stats()
+    side = Path("image.tif.aux.xml")
+    assert ("STATISTICS_MEAN" in side.read_text(), redone()) == (True, [])
+    side.write_text(
+        side.read_text().replace("<Metadata>", "<NoDataValue>7</NoDataValue><Metadata>")
+    )
+    assert redone() == ALL
