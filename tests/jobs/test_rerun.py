@@ -117,3 +117,17 @@ def test_statistics_in_a_side_file_redo_nothing_but_its_nodata_does():
         side.read_text().replace("<Metadata>", "<NoDataValue>7</NoDataValue><Metadata>")
     )
     assert redone() == ALL
+
+
+def test_a_maps_side_file_is_restored():
+    redone()
+    os.remove("out/map.tif.aux.xml")
+    assert (redone(), os.path.exists("out/map.tif.aux.xml")) == (ALL[1:], True)
+
+
+def test_a_regression_clears_the_results_of_classes_but_not_an_edited_one():
+    redone()
+    Path("out/classes.csv").write_text("mine")
+    redone(task="regression", algorithm="decision-tree", field="class")
+    left = {path.name for path in Path("out").glob("[!.]*")}
+    assert left == {"model.tesela", "map.tif", "metrics.json", "report.html", "classes.csv"}

@@ -15,6 +15,7 @@ class Record(BaseModel, ser_json_inf_nan="constants"):
     stamps: list[tuple[int, int]] = []  # of the file as written; two while it is being replaced
     job: str | None = None  # the fingerprint of the finished step
     result: Any = None
+    has_side_file: bool = False  # where GDAL reads the names of classes
     lacking: list[str] = []  # the scenes that failed, of a mosaic
 
     @classmethod
@@ -26,6 +27,10 @@ class Record(BaseModel, ser_json_inf_nan="constants"):
 
     def describes(self, output: Path) -> bool:
         return output.is_file() and _stamp(output) in self.stamps
+
+    def is_current(self, output: Path, job: str | None) -> bool:
+        is_whole = not self.has_side_file or _side_file(output).exists()
+        return self.job == job and self.describes(output) and is_whole
 
     def save(self, output: Path) -> None:
         place = _place(output)
@@ -50,7 +55,15 @@ def claim(draft: Path, output: Path) -> None:
 
 
 def finish(output: Path, job: str | None, result: Any) -> None:
-    Record(stamps=Record.of(output).stamps[-1:], job=job, result=result).save(output)
+    stamps, has_side_file = Record.of(output).stamps[-1:], _side_file(output).exists()
+    Record(stamps=stamps, job=job, result=result, has_side_file=has_side_file).save(output)
+
+
+def discard(output: Path) -> None:
+    """Remove a result that no longer applies, if it is still as Tesela wrote it."""
+    if Record.of(output).describes(output):
+        for path in (_side_file(output), _place(output), output):
+            path.unlink(missing_ok=True)
 
 
 def note_lacking(output: Path, scenes: list[str]) -> None:
@@ -61,6 +74,10 @@ def _stamp(path: Path) -> tuple[int, int]:
     """Unlike a fingerprint, it outlasts a move and a new version of Tesela."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+def _side_file(output: Path) -> Path:
+    return Path(f"{output.resolve()}.aux.xml")
 
 
 def _place(output: Path) -> Path:

@@ -10,13 +10,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from tesela.classifier import Classifier
 from tesela.fingerprint import fingerprint
-from tesela.jobs.records import Record, claim, finish, require_ours
+from tesela.jobs.records import Record, claim, discard, finish, require_ours
 from tesela.model.file import read_model
 from tesela.outputs import announcing
 from tesela.scene.rasters import parts_of
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
 from tesela.settings.assessing import CompareSettings, ReferenceSettings, SampleSettings
+from tesela.settings.files import RESULTS
 from tesela.settings.running import MapSettings, RunSettings
 
 Result = TypeVar("Result")
@@ -49,7 +50,7 @@ def make(
         return do(settings)
     job = _identity(step, settings, scenes, model)
     records = [Record.of(path) for path in outputs]
-    is_current = all(r.job == job and r.describes(p) for r, p in zip(records, outputs, strict=True))
+    is_current = all(r.is_current(p, job) for r, p in zip(records, outputs, strict=True))
     if job and is_current and not settings.overwrite:
         with suppress(ValidationError):
             earlier = _recalled(kind, records[0].result, settings)
@@ -61,6 +62,8 @@ def make(
     kept = None if kind is Classifier else TypeAdapter(kind).dump_python(result)
     for path in outputs:
         finish(path, job, kept if path is outputs[0] else None)
+    for name in set(RESULTS.get(step, ())) - {path.name for path in outputs}:
+        discard(settings.need("report") / name)  # of classes, now that the job is a regression
     # A job that resumes must see the very model that it began with.
     return _recalled(kind, None, settings) if kind is Classifier else result
 
