@@ -21,6 +21,7 @@ from tesela.inputs import (
 from tesela.layers import LAYERS
 from tesela.mapping.gpus import on_gpus
 from tesela.mapping.origin import origin_tags, quantity_of
+from tesela.paths import gdal_name
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
@@ -75,6 +76,7 @@ def train(labelled: Labelled, settings: Settings) -> Classifier:
     check_job(settings, (scene for scene, _ in labelled), "train")
     with gdal_settings(Budget.of(settings)):
         stacks, samples = gather_samples(labelled)
+    samples.legend.restyled(settings.names, {}).cutoffs(settings.threshold)  # refuses a typo
     model = Classifier.of(fit_model(stacks, samples, settings, Budget.of(settings).workers))
     if settings.model:
         model.save(settings.model, overwrite=settings.overwrite)
@@ -100,6 +102,7 @@ def classify_images(model: Classifier, settings: Settings) -> "MapSummary | dict
         return classify(open_scene(settings), model, settings)
     from tesela.jobs.scenes import map_each, map_mosaic
 
+    model.legend.cutoffs(settings.threshold)  # a typo is no scene's fault
     with on_gpus(settings) as job:
         return (map_each if job.maps_each else map_mosaic)(classify, model, job)
 
@@ -112,7 +115,7 @@ def evaluate(
     from tesela.labels.opening import open_reference
 
     with gdal_settings():
-        if quantity := quantity_of(str(settings.need("map"))):
+        if quantity := quantity_of(gdal_name(settings.need("map"))):
             settings = settings.changed(task="regression")
         check_job(settings, [scene], "evaluate")
         mapped = open_map(settings)

@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -10,11 +11,13 @@ from rasterio.warp import transform
 
 import tesela
 from tesela.errors import ScenesError
+from tesela.paths import gdal_name
 from tests.files import (
     CRS,
     STRIPE,
     TRANSFORM,
     block,
+    damage_a_strip,
     read,
     standard_job,
     striped,
@@ -31,14 +34,6 @@ def write_scene(name, values=None):
     place = TRANSFORM @ Affine.translation(60 * "abc".index(name), 0)
     values = striped() if values is None else values
     write_raster(f"{name}.tif", values, transform=place, compress="deflate", blockysize=2)
-
-
-def damage_a_strip(path):
-    with rasterio.open(path) as dataset:
-        offset = int(dataset.get_tag_item("BLOCK_OFFSET_0_19", "TIFF", bidx=1))
-    with open(path, "r+b") as file:
-        file.seek(offset)
-        file.write(b"\xff" * 50)
 
 
 FAULTS = {
@@ -155,3 +150,56 @@ def test_a_config_maps_each_scene(cli):
     assert (status, "All 2 scenes are mapped" in out) == (0, True)
     np.testing.assert_array_equal(read("out/c.tif"), STRIPE + 1)
     assert cli("run job.yaml")[2].count("is up to date") == 3
+
+
+@pytest.mark.parametrize("fault", ["missing", "damaged"])
+def test_a_mosaic_loses_no_scene_without_overwrite(cli, fault):
+    assert cli(MOSAIC)[0] == 0
+    for image in ("b.tif", "c.tif"):
+        before = Path("map.tif").read_bytes()
+        FAULTS[fault](image)
+        status, _, err = cli(MOSAIC)
+        assert (status, "is kept as it was" in err, f"  {image}: " in err) == (2, True, True)
+        assert Path("map.tif").read_bytes() == before
+        assert "has only" in cli(f"{MOSAIC} --overwrite")[2]
+    np.testing.assert_array_equal(read("map.tif"), STRIPE + 1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "classify a.tif --model m -o http://127.0.0.1/map.tif?sig=hush",
+        "classify a.tif b.tif --model m -o http://127.0.0.1/{name}.tif?sig=hush",
+        "classify a.tif --model m -o map.tif --entropy /vsimem/e.tif",
+        "train image.tif --labels labels.gpkg -o http://me:hush@127.0.0.1/m",
+    ],
+)
+def test_an_output_that_is_not_on_a_disk_is_refused(cli, line):
+    before = sorted(os.listdir())
+    status, out, err = cli(line)
+    assert (status, err.count("is not on a disk"), "hush" in out + err) == (2, 1, False)
+    assert sorted(os.listdir()) == before
+
+
+@pytest.mark.parametrize("name", ["s3://b/m.tif", "/vsicurl/https://b/m.tif?a=1", "maps/m.tif"])
+def test_a_map_to_read_keeps_its_url(name):
+    assert gdal_name(Path(name)).replace(os.sep, "/") == name
+
+
+def test_a_fault_of_the_whole_job_stops_it_at_once(cli, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    line = "classify a.tif b.tif --model m -o out/"
+    status, _, err = cli(f"{line} --threshold watr=0.3")
+    assert (status, err.count("names 'watr'"), "Scene 1" in err) == (2, 1, False)
+    monkeypatch.setattr("tesela.mapping.cog.write_cog", fill_the_disk)
+    status, _, err = cli(line)
+    assert (status, err.count("disk may be full"), "Scene 2" in err) == (2, 1, False)
+
+
+@pytest.mark.parametrize("layer", ["margin", "entropy", "applicability"])
+def test_every_layer_can_go_in_a_folder(cli, layer):
+    assert cli(f"classify a.tif b.tif --model m -o out/ --{layer} out/")[0] == 0
+    assert read(f"out/b_{layer}.tif").shape == STRIPE.shape
+    assert "is one map" in cli(f"classify a.tif --model m -o map.tif --{layer} out/")[2]

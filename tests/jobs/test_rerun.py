@@ -2,8 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+import rasterio
 
 import tesela
+from tesela.errors import SettingsError
 from tesela.jobs import steps
 from tests.files import standard_job, striped, write_raster, write_vector
 
@@ -94,3 +96,38 @@ def test_a_reference_of_other_classes_is_refused_before_mapping(cli):
     write_vector("truth.gpkg", **{"class": [7, 8, 9]})
     status, _, err = cli("run job.yaml")
     assert (status, "nothing in common" in err, os.path.exists("out/map.tif")) == (2, True, False)
+
+
+def test_a_misspelt_threshold_is_refused_before_training():
+    with pytest.raises(SettingsError, match="names 'watr'"):
+        redone(names={"1": "water"}, threshold={"watr": 0.3})
+    assert not os.path.exists("out/model.tesela")
+    assert redone(names={"1": "water"}, threshold={"water": 0.3}) == ALL
+
+
+def test_statistics_in_a_side_file_redo_nothing_but_its_nodata_does():
+    write_raster("image.tif", striped(), names=["blue", "green", "red", "nir"])
+    redone()
+    for path in ("image.tif", "out/map.tif"):
+        with rasterio.open(path) as dataset:
+            dataset.stats()
+    side = Path("image.tif.aux.xml")
+    assert ("STATISTICS_MEAN" in side.read_text(), redone()) == (True, [])
+    side.write_text(
+        side.read_text().replace("<Metadata>", "<NoDataValue>7</NoDataValue><Metadata>")
+    )
+    assert redone() == ALL
+
+
+def test_a_maps_side_file_is_restored():
+    redone()
+    os.remove("out/map.tif.aux.xml")
+    assert (redone(), os.path.exists("out/map.tif.aux.xml")) == (ALL[1:], True)
+
+
+def test_a_regression_clears_the_results_of_classes_but_not_an_edited_one():
+    redone()
+    Path("out/classes.csv").write_text("mine")
+    redone(task="regression", algorithm="decision-tree", field="class")
+    left = {path.name for path in Path("out").glob("[!.]*")}
+    assert left == {"model.tesela", "map.tif", "metrics.json", "report.html", "classes.csv"}

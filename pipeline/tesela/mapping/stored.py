@@ -14,10 +14,10 @@ from tesela.mapping.origin import read_origin
 from tesela.mapping.tile import Tile
 from tesela.model.decision import Decision
 from tesela.palette import coloured
+from tesela.paths import gdal_name
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Scene
-from tesela.scene.strips import require_room
 
 _TILE_PIXELS = 2**22
 
@@ -31,12 +31,11 @@ class StoredMap:
 
     @classmethod
     def of(cls, mapped: ClassMap, probabilities: Path | None, budget: Budget) -> "StoredMap":
-        require_room([mapped.scene.bands[0].source], budget.total)
         codes = mapped.expected_codes or take_census(mapped, budget).codes[:, 0].tolist()
         if not codes:
             raise ImageError(f"{mapped.path} has no valid pixel.")
         legend = mapped.legend.of_codes(codes)
-        chances = Chances.open(str(probabilities), mapped, legend) if probabilities else None
+        chances = Chances.open(gdal_name(probabilities), mapped, legend) if probabilities else None
         legend, origin = chances.legend if chances else legend, chances and read_origin(mapped.path)
         is_whole = origin and len(origin.classes) == len(legend)
         decision = origin.decision if origin and is_whole else Decision()
