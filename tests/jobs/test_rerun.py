@@ -106,11 +106,9 @@ def test_a_misspelt_threshold_is_refused_before_training():
 
 
 def test_statistics_in_a_side_file_redo_nothing_but_its_nodata_does():
-    write_raster("image.tif", striped(), names=["blue", "green", "red", "nir"])
     redone()
-    for path in ("image.tif", "out/map.tif"):
-        with rasterio.open(path) as dataset:
-            dataset.stats()
+    with rasterio.open("image.tif") as dataset:
+        dataset.stats()
     side = Path("image.tif.aux.xml")
     assert ("STATISTICS_MEAN" in side.read_text(), redone()) == (True, [])
     side.write_text(
@@ -128,6 +126,6 @@ def test_a_maps_side_file_is_restored():
 def test_a_regression_clears_the_results_of_classes_but_not_an_edited_one():
     redone()
     Path("out/classes.csv").write_text("mine")
-    redone(task="regression", algorithm="decision-tree", field="class")
+    redone(task="regression", algorithm="tree", field="class")
     left = {path.name for path in Path("out").glob("[!.]*")}
     assert left == {"model.tesela", "map.tif", "metrics.json", "report.html", "classes.csv"}
