@@ -160,7 +160,7 @@ def compare(settings: Settings) -> object:
         *keys_of(SampleSettings, but="sample"),
         *("seed", "map_nodata", "legend", "names", "model", "field", "aoi", "range_check"),
         *keys_of(ImageSettings, but="image nodata"),
-        *("workers", "scheduler", "overwrite"),
+        *("workers", "memory", "scheduler", "overwrite"),
     ),
 )
 def sample(settings: Settings) -> object:
