@@ -16,7 +16,7 @@ from tesela.engine.rows import predict_rows
 
 _ENGINE_PIXELS = 2**21
 _PEER_PIXELS = 2**18  # a peer's time for each pixel is level from here on, so it is scaled up
-_PEER_STRIPS = 3
+_PEER_STRIPS = 2
 
 
 def time_engine(data: Data) -> None:

@@ -34,7 +34,9 @@ def time_rows(data: Data) -> None:
             own, peer = (
                 seconds(partial(m.predict, rows[:count]), 9) for m in (model, fitted.source)
             )
-            print_row(f"`model.predict`, {fitted.name}, {count:,} rows", own, {"its library": peer})
+            print_row(
+                f"`model.predict`, {fitted.name}, rows: {count:,}", own, {"its library": peer}
+            )
 
 
 def time_simple_models(data: Data) -> None:

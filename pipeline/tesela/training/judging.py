@@ -8,6 +8,7 @@ from tesela.assessment.metrics import class_figures, divide, overall_figures
 from tesela.training.partition import Partition
 
 _DRAWS = 200
+_TINY = 30  # samples
 
 
 class Score(NamedTuple):
@@ -25,11 +26,16 @@ class Score(NamedTuple):
 class Judge:
     """Of some rows. Each class weighs as much as its labelled pixels, unless it is not scored."""
 
-    def __init__(self, partition: Partition, rows: np.ndarray | None = None) -> None:
+    def __init__(
+        self, partition: Partition, rows: np.ndarray | None = None, chooses: bool = False
+    ) -> None:
+        """One that `chooses` leaves out tiny classes, in which one pixel would sway the choice."""
         rows = partition.tested if rows is None else rows
         labelled, self.truth = np.array(partition.samples.labelled), partition.classes[rows]
         sizes = np.bincount(self.truth, minlength=len(labelled))
         self.scored = partition.scored & (sizes > 0)
+        if chooses and self.scored.sum() > 2:
+            self.scored &= sizes >= min(_TINY, np.median(sizes[self.scored]) / 3)
         self.shares = labelled / labelled.sum()
         self.weights = partition.samples.weights(rows) * self.scored[self.truth] / labelled.sum()
         self._values = partition.samples.marks.take(rows).value

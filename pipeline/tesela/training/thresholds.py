@@ -16,7 +16,9 @@ _POWERS = np.linspace(0, 1, 21)  # of the classes' shares, as thresholds
 _SOFTNESS = 0.3  # log-odds within which two classes share a sample, so that the metric has a slope
 _STIFFNESS = 0.03  # the metric that all thresholds must gain together to move by a factor of e
 _NOISE = 0.035  # the metric's standard error, above which fine tuning would follow the noise
+_CAUTION = 0.75  # folds miss rare classes more often than the whole model does
 _FEWEST = 1_000  # held-out samples, likewise
+_DENSE = 5_000  # samples in blocks, which are enough whatever the noise
 _VALUES = 2**19  # probabilities that a fit looks at, at most
 _STEP = 1e-7
 
@@ -28,7 +30,7 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
     parts = held.partition
     rows = parts.tested if among is None else parts.tested[among]
     kept = np.isin(parts.tested, parts.some(rows, _VALUES // len(held.chances)))
-    judge, chances = Judge(parts, parts.tested[kept]), held.chances[:, kept]
+    judge, chances = Judge(parts, parts.tested[kept], chooses=True), held.chances[:, kept]
     if judge.scored.sum() < 2:
         return Decision()
     decision = Decision(calibration=_calibration(chances, judge) if settings.calibrate else None)
@@ -36,8 +38,11 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
         return decision
     chances = calibrated(chances, decision.calibration)
     scores = by_power(chances, judge)
-    is_steady = len(rows) >= _FEWEST and np.std(scores[0].draws) < _NOISE
-    logs = _POWERS[first_near_best(scores, 1 if is_steady else 2)] * np.log(judge.shares)
+    is_dense = parts.folds.unit == "blocks" and len(rows) >= _DENSE
+    is_steady = is_dense or (len(rows) >= _FEWEST and np.std(scores[0].draws) < _NOISE)
+    usual = _POWERS[np.argmax([score.draws for score in scores], axis=0)].mean()
+    power = _CAUTION * usual if is_steady else _POWERS[first_near_best(scores, errors=2)]
+    logs = power * np.log(judge.shares)
     if settings.remedy == "thresholds" and is_steady:
         logs += _nudges(np.log(chances + 1e-30) - logs[:, None], judge)
     if not logs.any():

@@ -69,7 +69,7 @@ class Contest:
         for number, (size, thin) in enumerate(rounds or [(len(parts.rows), parts)], 1):
             runs = [(self.methods[index], thin) for index in running]
             found = self.trials.held_out(runs, f"{title}, round {number}", deadline)
-            judge, tried = Judge(thin), running[: len(found)]
+            judge, tried = Judge(thin, chooses=True), running[: len(found)]
             ranked = [self._rate(*each, size, judge) for each in zip(tried, found, strict=True)]
             ranked.sort(key=lambda each: -each.score.value)
             dropped = [each for each in result.finalists if each.index not in tried]
