@@ -18,7 +18,8 @@ from tesela.settings import Settings
 
 _LEADERS = 20
 _FINDINGS = {
-    "oob_error": "Out-of-bag error {:.3f}, which is optimistic: neighbours are in the bag.",
+    "oob_error": "Out-of-bag error {:.3f}, on the samples as drawn and before any thresholds. "
+    "Neighbours are in the bag, so do not quote it.",
     "oob_r2": "Out-of-bag R2 {:.3f}, which is optimistic: neighbours are in the bag.",
     "rounds": "Boosted for {:,.0f} rounds.",
     "alpha": "Pruned at a cost of {:.3g} for each leaf.",
