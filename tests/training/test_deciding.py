@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import rasterio
 from scipy.special import softmax
 from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss
 
@@ -13,7 +12,7 @@ from tesela.training.imbalance import balanced
 from tesela.training.learners import fit_estimator
 from tesela.training.task import Task
 from tests.engine.reference import table
-from tests.files import write_raster
+from tests.files import read, write_raster
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -41,11 +40,6 @@ def train(copies=1, **settings):
 
 def true_chances(values):
     return softmax(np.log(SHARES) - (values[:, None] - 1.5 * np.arange(3)) ** 2 / 2, axis=1)
-
-
-def read(path):
-    with rasterio.open(path) as dataset:
-        return dataset.read().reshape(dataset.count, -1)
 
 
 @pytest.mark.parametrize("imbalance", [None, "priors"])
@@ -93,7 +87,7 @@ def test_a_threshold_by_hand_maps_a_class_just_where_it_reaches_it(cli):
     for value in (0.02, 0.9):
         flags = f"--threshold 2={value} --probabilities p.tif --overwrite"
         assert cli(f"classify image0.tif --model m -o map.tif {flags}")[0] == 0
-        np.testing.assert_array_equal(read("map.tif")[0] == 2, read("p.tif")[2] >= value)
+        np.testing.assert_array_equal(read("map.tif") == 2, read("p.tif", 3) >= value)
     with pytest.raises(SettingsError, match="names 'water'"):
         tesela.classify("image0.tif", "m", "other.tif", threshold={"water": 0.3})
 
@@ -101,9 +95,13 @@ def test_a_threshold_by_hand_maps_a_class_just_where_it_reaches_it(cli):
 def test_smoothing_keeps_the_thresholds_whether_now_or_later():
     model = train(metric="balanced-accuracy")
     tesela.classify("image0.tif", model, "now.tif", smooth_probabilities=3, probabilities="q.tif")
-    expected = (read("q.tif") / np.array(model.decision.thresholds)[:, None]).argmax(axis=0)
+    expected = (read("q.tif", None) / np.reshape(model.decision.thresholds, (-1, 1, 1))).argmax(
+        axis=0
+    )
     assert (
-        np.mean(read("now.tif") == expected) > 0.9999 > np.mean(expected == read("q.tif").argmax(0))
+        np.mean(read("now.tif") == expected)
+        > 0.9999
+        > np.mean(expected == read("q.tif", None).argmax(0))
     )
     tesela.classify("image0.tif", model, "map.tif", probabilities="p.tif")
     tesela.smooth("map.tif", "later.tif", probabilities="p.tif", smooth_probabilities=3)

@@ -42,7 +42,7 @@ def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, wor
         samples, settings = found.samples, found.settings
 
     whole = Partition.of(samples, settings, samples.recipe.radius)
-    trials = Trials(samples, whole, workers, settings.cv + 1)
+    trials = Trials(whole, workers, settings.cv + 1)
     method = Method(settings, tuple(range(samples.features.shape[1])))
     final = trials.fit(method, whole.rows, samples.stands_for)
     decision, validation, diagnosis = Decision(), None, None

@@ -16,9 +16,9 @@ _POWERS = np.linspace(0, 1, 21)  # of the classes' shares, as thresholds
 _SOFTNESS = 0.3  # log-odds within which two classes share a sample, so that the metric has a slope
 _STIFFNESS = 0.03  # the metric that all thresholds must gain together to move by a factor of e
 _NOISE = 0.035  # the metric's standard error, above which fine tuning would follow the noise
-_CAUTION = 0.75  # folds miss rare classes more often than the whole model does
-_FEWEST = 1_000  # held-out samples, likewise
+_FEWEST = 1_000  # held-out samples, below which it would too
 _DENSE = 5_000  # samples in blocks, which are enough whatever the noise
+_CAUTION = 0.75  # folds miss rare classes more often than the whole model does
 _VALUES = 2**19  # probabilities that a fit looks at, at most
 _STEP = 1e-7
 

@@ -18,7 +18,6 @@ from tesela.engine.rows import predict_rows
 from tesela.engine.values import ValueEngine
 from tesela.errors import DeviceError
 from tesela.model.value_trees import ValueTrees
-from tesela.sampling.samples import Samples
 from tesela.settings import Settings
 from tesela.tiles import run_tiles
 from tesela.training.imbalance import TUNED, balanced
@@ -72,10 +71,9 @@ class HeldOut:
 
 
 class Trials:
-    def __init__(self, samples: Samples, whole: Partition, workers: int, fits: int) -> None:
+    def __init__(self, whole: Partition, workers: int, fits: int) -> None:
         """`fits` is about how many there will be, which says whether a GPU pays."""
-        self.samples, self._whole, self._workers, self._fits = samples, whole, workers, fits
-        self._classes = samples.classes
+        self._whole, self._workers, self._fits = whole, workers, fits
         self._devices: dict[str, Device] = {}
         self._choosing = threading.Lock()
 
@@ -86,20 +84,20 @@ class Trials:
 
         A fit in validation says how many run `abreast`.
         """
-        settings = method.settings
-        seen, classes = np.unique(self._classes[rows], return_inverse=True)
+        settings, samples = method.settings, self._whole.samples
+        seen, classes = np.unique(self._whole.classes[rows], return_inverse=True)
         present = np.isin(np.arange(len(stands_for)), seen)
         task = Task(
-            self.samples.features[np.ix_(rows, np.array(method.columns))],
+            samples.features[np.ix_(rows, np.array(method.columns))],
             classes,
             len(seen),
             seed=settings.seed,
             splits=lambda: self._whole.inner_splits(rows),
-            categorical=tuple(np.flatnonzero(self.samples.coded[list(method.columns)]).tolist()),
+            categorical=tuple(np.flatnonzero(samples.coded[list(method.columns)]).tolist()),
             present=present,
             workers=self._workers // max(abreast, 1),
             final=not abreast,
-            values=self.samples.marks.values[rows] if self.samples.is_quantity else None,
+            values=samples.marks.values[rows] if samples.is_quantity else None,
         )
         shares = stands_for[seen] / stands_for[seen].max()
         is_corrected = settings.remedy in TUNED and np.ptp(shares)
@@ -123,7 +121,7 @@ class Trials:
             if trial in begun:
                 method, parts = trials[trial]
                 model = self.fit(method, train, parts.stands_for, abreast)
-                done[number] = model, model.chances(self.samples.features[test])
+                done[number] = model, model.chances(parts.samples.features[test])
 
         run_tiles(run_next, range(len(jobs)), Budget(abreast, 0), title)
         results = []

@@ -51,7 +51,7 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
     ]
     sides = [smoothing_sides(recipe, whole) for recipe in recipes]
     around = Surroundings.of(stacks, whole, workers) if max(map(max, sides)) > 1 else None
-    contest = Contest(Trials(samples, whole, workers, 10 * len(methods)), methods, sides, around)
+    contest = Contest(Trials(whole, workers, 10 * len(methods)), methods, sides, around)
 
     share = 0.6 if settings.cv else 1  # the rest is for scoring the search
     result = contest.run(whole, start + share * settings.search_time, "Searching")
