@@ -30,6 +30,7 @@ class TreeScorer:
         self._shallow = Shallow.of(trees, columns, self._digits) if may_sweep else None
         if not self._shallow:
             self._plan = Plan.of(trees, columns, self._digits)
+            self._bin_type = np.uint16 if columns.missing_bin.max(initial=0) < 2**16 else np.int32
             self._keys = Keys.of(Ruler.of(trees, columns))
 
     def __call__(self, features: np.ndarray, best: np.ndarray, scores: np.ndarray) -> None:
@@ -39,7 +40,7 @@ class TreeScorer:
             scratch = sweep.Scratch.of(self._shallow, self._digits)
             sweep.sweep_packets(*model, pixels, scratch, totals, best, scores)
             return
-        bins = np.empty((len(best), len(self._bins.feature)), np.int32)
+        bins = np.empty((len(best), len(self._bins.feature)), self._bin_type)
         keys = np.empty(bins.shape[::-1], np.uint8)
         bin_pixels(self._bins, self._keys, pixels, bins, keys)
         order = order_by_likeness(keys, self._keys.length)

@@ -96,6 +96,16 @@ def anybody(_: Any, mask: Any) -> Any:
     return types.intp(MASK), emit
 
 
+@intrinsic
+def lanes_in_use(_: Any, mask: Any) -> Any:
+    """A bit for each lane that holds a pixel. It is cheaper to store than `anybody`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.icmp_unsigned("!=", args[0], VECTOR(None)), ir.IntType(16))
+
+    return types.uint16(MASK), emit
+
+
 def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
     """It works on each 32-bit lane. A number on the right stands for that number in every lane."""
 

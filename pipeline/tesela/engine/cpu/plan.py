@@ -9,22 +9,19 @@ from tesela.engine.cpu.tables import Digits
 from tesela.model.trees import Trees, owners
 
 GROUP = 28  # trees walked side by side; a multiple of 7, the most votes that three bits count
-SLOTS = (
-    32  # for each class: one for each tree of a group, up to a number that is quick to divide by
-)
-SPLIT_WIDTH = 5  # the table rows of a threshold's three digits, then the two children
+SLOTS = 32  # of a class: one for each tree of a group, rounded up to be quick to divide by
+_SPLIT_WIDTH = 6
 
 
 class Plan(NamedTuple):
-    """What the walk reads. A child is a split's number, or ~code for a leaf.
+    """What the walk reads. A child is where a split begins in `splits`, or ~code for a leaf.
 
     A leaf that casts one whole vote has its slot as its code. Any other leaf's code is its
     number plus the count of slots. A slot is `class * SLOTS + tree % GROUP`.
     """
 
     roots: np.ndarray  # (trees,)
-    splits: np.ndarray  # (splits * SPLIT_WIDTH,)
-    missing_row: np.ndarray  # (splits,) the row of the missing pixels that go left
+    splits: np.ndarray  # for each, its four `Digits.rows` and then its two children
     value_start: np.ndarray
     value_slot: np.ndarray
     value: np.ndarray
@@ -36,15 +33,12 @@ class Plan(NamedTuple):
         vote = trees.unit // trees.n_trees if trees.link == "identity" else 0
         value_tree = owners(trees.value_start[trees.leaf_start])
         value_slot = trees.value_class * SLOTS + value_tree % GROUP
-        split_numbers = np.arange(len(trees.feature), dtype=np.int32)
-        by_child = np.append(split_numbers, ~_leaf_codes(trees, value_slot, vote)[::-1])
-        *rows, missing_row = digits.rows(
-            columns.split_column, columns.split_bin, trees.missing_left
-        )
+        places = _SPLIT_WIDTH * np.arange(len(trees.feature), dtype=np.int32)
+        by_child = np.append(places, ~_leaf_codes(trees, value_slot, vote)[::-1])
+        rows = digits.rows(columns.split_column, columns.split_bin, trees.missing_left)
         return cls(
             roots=by_child[trees.roots],  # ~leaf counts from the end
             splits=np.column_stack([*rows, by_child.take(trees.children)]).ravel(),
-            missing_row=missing_row,
             value_start=trees.value_start,
             value_slot=value_slot,
             value=trees.value,

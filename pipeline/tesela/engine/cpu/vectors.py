@@ -38,17 +38,18 @@ def prefetch(_: Any, values: Any, index: Any) -> Any:
 
 
 @intrinsic
-def signs(_: Any, values: Any, first: Any) -> Any:
-    """A bit for each of the 8 integers from `values[first]` on, set where it is negative."""
+def at_least(_: Any, values: Any, first: Any, limit: Any) -> Any:
+    """A bit for each of the 8 integers from `values[first]` on, set where it reaches `limit`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         eight = ir.VectorType(context.get_data_type(values.dtype), 8)
         place = address(context, builder, values, args[0], args[1], eight.element)
         loaded = builder.load(builder.bitcast(place, eight.as_pointer()), align=1)
-        negative = builder.icmp_signed("<", loaded, eight(None))
-        return builder.zext(builder.bitcast(negative, ir.IntType(8)), cgutils.intp_t)
+        compare = builder.icmp_signed if values.dtype.signed else builder.icmp_unsigned
+        reaches = compare(">=", loaded, splat(builder, args[2], 8))
+        return builder.zext(builder.bitcast(reaches, ir.IntType(8)), cgutils.intp_t)
 
-    return types.intp(values, types.intp), emit
+    return types.intp(values, types.intp, values.dtype), emit
 
 
 @intrinsic

@@ -6,11 +6,19 @@ import numpy as np
 
 from tesela.engine.cpu.jit import at, kernel, step
 from tesela.engine.cpu.leaves import Tally, add_shared, note_leaf, settle
-from tesela.engine.cpu.masks import LANES, PACKET, aligned_zeros, anybody, everybody, load, store
-from tesela.engine.cpu.plan import GROUP, SPLIT_WIDTH, Plan
+from tesela.engine.cpu.masks import (
+    LANES,
+    PACKET,
+    aligned_zeros,
+    everybody,
+    lanes_in_use,
+    load,
+    store,
+)
+from tesela.engine.cpu.plan import GROUP, Plan
 from tesela.engine.cpu.tables import Digits, at_most, fill_table
 from tesela.engine.cpu.totals import Totals, hand_in, start_from
-from tesela.engine.cpu.vectors import append_places, prefetch, signs
+from tesela.engine.cpu.vectors import append_places, at_least, prefetch
 
 _WIDEST = 2 * GROUP * PACKET + 8  # a tree's masks on one level share no pixel; lists write 8 ahead
 _AHEAD = 24  # pixels whose bins are on their way from memory
@@ -21,11 +29,11 @@ class Level(NamedTuple):
 
     node: np.ndarray
     mask: np.ndarray
-    reached: np.ndarray  # -1 where the mask holds a pixel, else 0
+    reached: np.ndarray  # 0 where the mask holds no pixel
 
     @classmethod
     def empty(cls) -> "Level":
-        return cls(aligned_zeros(_WIDEST), aligned_zeros(_WIDEST, LANES), np.zeros(_WIDEST, "i1"))
+        return cls(aligned_zeros(_WIDEST), aligned_zeros(_WIDEST, LANES), np.zeros(_WIDEST, "u2"))
 
 
 class Scratch(NamedTuple):
@@ -72,7 +80,7 @@ def walk_packets(
                 splits, leaves = _list_reached(level, width, s.splits, s.leaves)
                 for place in leaves:
                     note_leaf(plan, tally, totals.sums, ~level.node[place], load(level.mask, place))
-                _split(plan, s.table, any_missing, splits, level, below)
+                _split(plan.splits, s.table, any_missing, splits, level, below)
                 level, below, width = below, level, 2 * len(splits)
             settle(tally, totals.sums)
         add_shared(tally, totals.sums)
@@ -85,7 +93,7 @@ def _gather(bins: np.ndarray, pixels: np.ndarray, out: np.ndarray) -> None:
     columns, last = len(out), len(pixels) - 1
     for i in range(PACKET):
         coming = pixels[at(min(i + _AHEAD, last))] * columns
-        for column in range(0, columns, LANES):
+        for column in range(0, columns, 64 // bins.itemsize):
             prefetch(bins, coming + column)
         prefetch(bins, coming + columns - 1)
         pixel = pixels[at(min(i, last))]
@@ -96,7 +104,7 @@ def _gather(bins: np.ndarray, pixels: np.ndarray, out: np.ndarray) -> None:
 @step
 def _start(roots: np.ndarray, level: Level) -> int:
     for i in range(len(roots)):
-        level.node[i], level.reached[i] = roots[i], -1
+        level.node[i], level.reached[i] = roots[i], 1
         store(level.mask, i, everybody())
     return len(roots)
 
@@ -107,30 +115,31 @@ def _list_reached(
 ) -> tuple[np.ndarray, np.ndarray]:
     splits_end = leaves_end = 0
     for i in range(0, width, 8):
-        reached = signs(level.reached, i) & (1 << min(width - i, 8)) - 1
-        is_leaf = signs(level.node, i)
-        splits_end = append_places(splits, splits_end, i, reached & ~is_leaf)
-        leaves_end = append_places(leaves, leaves_end, i, reached & is_leaf)
+        reached = at_least(level.reached, i, 1) & (1 << min(width - i, 8)) - 1
+        is_split = at_least(level.node, i, 0)
+        splits_end = append_places(splits, splits_end, i, reached & is_split)
+        leaves_end = append_places(leaves, leaves_end, i, reached & ~is_split)
     return splits[:splits_end], leaves[:leaves_end]
 
 
 @step
 def _split(
-    plan: Plan, table: np.ndarray, any_missing: bool, places: np.ndarray, level: Level, below: Level
+    splits: np.ndarray,
+    table: np.ndarray,
+    any_missing: bool,
+    places: np.ndarray,
+    level: Level,
+    below: Level,
 ) -> None:
     """Split each mask in two. No branch and no address waits to learn which halves are empty."""
-    splits = plan.splits
     for i in range(len(places)):
-        node, mask = np.uint32(level.node[places[i]]), load(level.mask, places[i])
-        j = at(node) * at(SPLIT_WIDTH)
+        j, mask = at(np.uint32(level.node[places[i]])), load(level.mask, places[i])
         goes_left = at_most(table, splits[j], splits[j + at(1)], splits[j + at(2)])
         if any_missing:
-            goes_left = goes_left | load(table, plan.missing_row[node])
+            goes_left = goes_left | load(table, splits[j + at(3)])
         left = mask & goes_left
-        for side, child, half in (
-            (0, splits[j + at(3)], left),
-            (1, splits[j + at(4)], mask ^ left),
-        ):
-            prefetch(splits, child * SPLIT_WIDTH + 2)
-            below.node[at(2 * i + side)], below.reached[at(2 * i + side)] = child, -anybody(half)
-            store(below.mask, 2 * i + side, half)
+        for side, half in ((0, left), (1, mask ^ left)):
+            child, place = splits[j + at(4 + side)], at(2 * i + side)
+            prefetch(splits, child + 3)
+            below.node[place], below.reached[place] = child, lanes_in_use(half)
+            store(below.mask, place, half)
