@@ -24,6 +24,7 @@ dependencies:
   - pyogrio>=0.11
   - pyproj>=3.7
   - python-calamine>=0.3
+  - python-isal>=1.8
   - pyyaml>=6
   - rasterio>=1.4.2
   - rich>=13
@@ -58,6 +59,5 @@ dependencies:
   - types-pyyaml
   - pip
   - pip:
-      - deflate>=0.8
       - imbalanced-learn>=0.14.2
       - --editable .
