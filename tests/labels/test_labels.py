@@ -279,3 +279,12 @@ def test_a_raster_of_labels_in_an_impossible_crs_gives_both_extents(crs):
 def test_a_nameless_class_zero_among_named_ones_is_kept_but_pointed_out(caplog):
     samples = sample(write_vector("a.gpkg", label=[0, 1, 2], name=[None, "sea", "town"]))
     assert (samples.labelled, "--ignore 0" in caplog.text) == ((100, 100, 100), True)
+
+
+def test_polygons_on_both_sides_of_the_antimeridian_label_an_image_across_it():
+    image = write_raster(
+        "a.tif", striped(), crs="EPSG:4326", transform=Affine(0.01, 0, 179.8, 0, -0.01, -16)
+    )
+    boxes = [shapely.box(west, -20, west + 10, -10) for west in (170, -180, -5)]
+    labels = write_vector("a.gpkg", boxes, "EPSG:4326", id=[1, 2, 3])
+    assert sample(labels, image).labelled == (20 * ROWS, 40 * ROWS)

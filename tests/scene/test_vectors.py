@@ -81,3 +81,22 @@ def test_faulty_layers(burn, fault):
     write_vector("far.gpkg", [block(900, 0, 910, 10)])
     with pytest.raises(ImageError, match=fault):
         tesela.open_scene(write_raster("a.tif", striped()), burn=burn)
+
+
+FAR_SIDE = {  # an image's grid, the west, south, east and north around it, and a box far from it
+    "alaska": ("EPSG:4326", (0.01, 15, 61), (10, 55, 20, 65), (-170, 55, -150, 65)),
+    "brazil": ("EPSG:32650", (10, 5e5, 4e6), (110, 30, 125, 40), (-70, -10, -55, 4)),
+    "greenwich": ("EPSG:4326", (0.01, 179.8, -16), (179, -20, 181, -10), (-5, -20, 5, -10)),
+    "to 360": ("EPSG:4326", (0.01, -100, 40), (255, 35, 265, 45), (70, 35, 90, 45)),
+    "whole zones": ("EPSG:4326", (0.01, 15, 61), (-180, 50, 180, 70), (-180, 0, 180, 50)),
+}
+
+
+@pytest.mark.parametrize("case", FAR_SIDE)
+def test_a_polygon_on_the_far_side_of_the_earth_does_not_cover_the_image(case):
+    crs, (size, west, north), near, far = FAR_SIDE[case]
+    image = write_raster(
+        "a.tif", striped(), crs=crs, transform=Affine(size, 0, west, 0, -size, north)
+    )
+    world = write_vector("a.gpkg", [shapely.box(*near), shapely.box(*far)], "EPSG:4326", k=[1, 2])
+    assert (scaled(tesela.open_scene(image, burn=f"{world}:k"))[-1] == 1).all()

@@ -2,14 +2,17 @@
 
 import numpy as np
 import shapely
-from pyproj import Transformer
-from pyproj.exceptions import ProjError
+from affine import Affine
 from rasterio.crs import CRS
 
+from tesela.errors import ImageError
 from tesela.labels.marks import no_overlap
-from tesela.scene.grid import Grid
+from tesela.scene.grid import Grid, moved
+from tesela.scene.locating import locate, transformer
 
 _LONGITUDE_LATITUDE = CRS.from_epsg(4326)
+_HALF_A_TURN = 181  # degrees, with room for rounding
+_HALF_THE_EQUATOR = 2e7  # metres
 
 
 def place(
@@ -24,47 +27,73 @@ def place(
     else:
         guesses = {"the image's CRS": grid.crs, "longitude and latitude": _LONGITUDE_LATITUDE}
     for guess, source in guesses.items():
-        placed = _in_pixels(geometries, source, grid)
+        placed = in_pixels(geometries, source, grid)
         if _touches(placed, grid):
             return placed, [f"{path} has no CRS; it fits {guess}."] if guess and grid.crs else []
     hint = _hint(geometries, crs or _LONGITUDE_LATITUDE, grid)
     raise no_overlap(path, tuple(shapely.total_bounds(geometries)), crs, grid, hint)
 
 
-def _in_pixels(geometries: np.ndarray, crs: CRS | None, grid: Grid) -> np.ndarray:
-    """A geometry that cannot be projected becomes None."""
+def in_pixels(geometries: np.ndarray, crs: CRS | None, grid: Grid) -> np.ndarray:
+    """A geometry that cannot be projected becomes None. Without a CRS, it is in the grid's."""
 
     def move(points: np.ndarray) -> np.ndarray:
         x, y = points.T
         if crs and grid.crs and crs != grid.crs:
-            x, y = Transformer.from_crs(crs.to_wkt(), grid.crs.to_wkt(), always_xy=True).transform(
-                x, y
-            )
-        if grid.crs and grid.crs.is_geographic and grid.bounds[2] > 180:
-            x = np.where(x < grid.bounds[2] - 360, x + 360, x)
+            x, y = transformer(crs, grid.crs).transform(x, y)
+        if grid.crs and grid.crs.is_geographic:
+            x = _longitudes_near(x, grid)
         with np.errstate(invalid="ignore"):
-            return np.nan_to_num(np.column_stack(~grid.transform @ (x, y)), nan=np.inf)
+            return np.nan_to_num(np.column_stack(moved(~grid.transform, x, y)), nan=np.inf)
 
     try:
         placed = shapely.transform(geometries, move)
-    except ProjError:
+    except ImageError:  # no way leads from one CRS to the other
         return np.full(len(geometries), None)
-    return np.where((np.abs(shapely.bounds(placed)) < 1e15).all(axis=1), placed, np.array(None))
+    bounds = shapely.bounds(placed)
+    placed[~(np.abs(bounds) < 1e15).all(axis=1)] = None
+    if grid.crs:
+        placed[_torn(geometries, crs or grid.crs, bounds, grid)] = None
+    return placed
+
+
+def _longitudes_near(x: np.ndarray, grid: Grid) -> np.ndarray:
+    """Either the grid or the geometries may count on past 180 degrees."""
+    west, _, east, _ = grid.bounds
+    if max(-west, east) <= 180 and not _HALF_A_TURN < x.max(initial=0) <= 360:
+        return x
+    away = x - (west + east) / 2
+    return np.where(np.abs(away) > _HALF_A_TURN, x - np.copysign(360, away), x)
+
+
+def _torn(geometries: np.ndarray, crs: CRS, placed_bounds: np.ndarray, grid: Grid) -> np.ndarray:
+    """The indices of those that lie elsewhere, but across the seam of the grid's projection.
+
+    Their halves land at opposite ends of the map, and so seem to enclose all that lies between.
+    """
+    assert grid.crs
+    half = 180 if grid.crs.is_geographic else _HALF_THE_EQUATOR / grid.crs.units_factor[1]
+    with np.errstate(invalid="ignore", over="ignore"):
+        sides = placed_bounds[:, 2:] - placed_bounds[:, :2]
+    vast = np.flatnonzero((sides > half / grid.pixel_size).any(axis=1))
+    if not len(vast):
+        return vast
+    columns, rows = np.meshgrid(np.linspace(0, grid.width, 17), np.linspace(0, grid.height, 17))
+    x, y = locate(grid, columns.ravel(), rows.ravel(), Grid(crs, Affine.identity(), 1, 1))
+    boxes = shapely.envelope(geometries[vast])[:, np.newaxis]
+    return vast[~shapely.intersects_xy(boxes, x, y).any(axis=1)]
 
 
 def _touches(placed: np.ndarray, grid: Grid) -> bool:
-    return bool(
-        shapely.intersects(
-            shapely.envelope(placed), shapely.box(0, 0, grid.width, grid.height)
-        ).any()
-    )
+    frame = shapely.box(0, 0, grid.width, grid.height)
+    return bool(shapely.intersects(shapely.envelope(placed), frame).any())
 
 
 def _hint(geometries: np.ndarray, crs: CRS, grid: Grid) -> str:
     swapped = shapely.transform(geometries, lambda points: points[:, ::-1])
-    if _touches(_in_pixels(swapped, crs, grid), grid):
+    if _touches(in_pixels(swapped, crs, grid), grid):
         return "They would overlap with x and y swapped: x must be the longitude or easting."
-    if grid.crs and _touches(_in_pixels(geometries, grid.crs, grid), grid):
+    if grid.crs and _touches(in_pixels(geometries, grid.crs, grid), grid):
         return (
             "Their numbers fit the image's CRS. If that is what they are in, "
             "name it with --labels-crs or --reference-crs."

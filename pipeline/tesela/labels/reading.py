@@ -56,6 +56,10 @@ def read_features(
     return frame.set_crs(crs.to_wkt(), allow_override=True) if crs else frame
 
 
+def crs_of(frame: geopandas.GeoDataFrame) -> CRS | None:
+    return CRS.from_wkt(frame.crs.to_wkt()) if frame.crs else None
+
+
 def _read_parquet(path: str) -> geopandas.GeoDataFrame:
     with reading(path):
         os.stat(path)  # Arrow's error for a missing file gives no reason

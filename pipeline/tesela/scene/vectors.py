@@ -10,19 +10,17 @@ import geopandas
 import numpy as np
 import pandas as pd
 import shapely
-from affine import Affine
-from rasterio.crs import CRS
 from rasterio.windows import Window
 
 from tesela.errors import ImageError, LabelError, nearest
 from tesela.labels.burning import box_of, burn_parts
-from tesela.labels.reading import read_features
+from tesela.labels.placing import in_pixels
+from tesela.labels.reading import crs_of, read_features
 from tesela.legend import name_key
 from tesela.paths import file_name
 from tesela.scene.bands import Band, Layers, Source
 from tesela.scene.distances import Distances
 from tesela.scene.grid import Grid, describe_extent
-from tesela.scene.locating import locate
 from tesela.scene.views.cells import Cells
 from tesela.settings.image import ImageSettings
 
@@ -40,7 +38,7 @@ def vector_bands(grid: Grid, settings: ImageSettings) -> Iterator[tuple[str, Ban
         values, is_text = _values(frame, column, name) if column else (np.ones(len(frame)), True)
         burnt = _burnt(frame, values, grid)
         if not len(burnt.within(Window(0, 0, grid.width, grid.height))):
-            extent = describe_extent(tuple(frame.total_bounds), _crs(frame))
+            extent = describe_extent(tuple(frame.total_bounds), crs_of(frame))
             raise ImageError(f"{name} does not overlap the image: {extent}, against {grid}.")
         is_codes = is_text or name_key(column) in map(name_key, settings.categorical)
         yield path, _band(Cells(burnt, grid), path, column or name, is_codes)
@@ -82,18 +80,8 @@ def _band(source: Source, path: str, name: str, categorical: bool) -> Band:
     )
 
 
-def _crs(frame: geopandas.GeoDataFrame) -> CRS | None:
-    return CRS.from_user_input(frame.crs) if frame.crs else None
-
-
 def _burnt(frame: geopandas.GeoDataFrame, values: np.ndarray, grid: Grid) -> Burnt:
-    plane = Grid(_crs(frame), Affine.identity(), 1, 1)
-    shapes = shapely.transform(
-        frame.geometry.to_numpy(),
-        lambda xy: np.column_stack(locate(plane, xy[:, 0], xy[:, 1], grid)),
-    )
-    known = np.isfinite(shapely.length(shapes) + shapely.bounds(shapes).sum(axis=1))
-    return Burnt(shapely.STRtree(shapes[known]), values[known])
+    return Burnt(shapely.STRtree(in_pixels(frame.geometry.to_numpy(), crs_of(frame), grid)), values)
 
 
 def _read(source: str, grid: Grid) -> tuple[str, str, geopandas.GeoDataFrame]:
