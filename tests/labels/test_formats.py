@@ -135,6 +135,19 @@ def test_a_faulty_table_is_refused_with_its_row_and_value(text, fault):
         opened(write("a.csv", text))
 
 
+@pytest.mark.parametrize(
+    ("options", "fault"),
+    [
+        ({"field": "kind"}, "no column of classes. Add one"),
+        ({"field": "height", "is_quantity": True}, "no column of values. Add one"),
+        ({"layer": "plots"}, "no layer 'plots'. It has no layers to choose from"),
+    ],
+)
+def test_a_file_of_bare_points_offers_no_empty_choice(options, fault):
+    with pytest.raises(LabelError, match=fault):
+        opened(write("a.kml", f"<kml>{rows('<Placemark>' + POINT)}</kml>"), **options)
+
+
 def test_text_that_is_not_utf8_is_refused_with_the_remedy():
     Path("a.csv").write_bytes(TABLES["plain"].encode("cp1252"))
     with pytest.raises(LabelError, match=r"line 3.*CSV UTF-8"):

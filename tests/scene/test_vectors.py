@@ -71,6 +71,7 @@ def test_distance_is_in_metres_over_the_ground(crs, transform):
     ("burn", "fault"),
     [
         ("soils.gpkg:kinds", "Did you mean 'kind'"),
+        ("far.gpkg:kind", "no column 'kind'. It has no columns to choose from"),
         ("far.gpkg", "does not overlap"),
         ("absent.gpkg:kind", "Cannot read absent.gpkg"),
         ("soils.gpkg|layername=roads:kind", "no layer 'roads'. Choose from: soils"),

@@ -63,15 +63,9 @@ class Shapes:
         """Burn with the highest class on top, then with the lowest: overlaps differ."""
         if not len(areas):
             return areas, areas, areas, 0
-        top, bottom = (
-            burn_parts(self._parts[order], order, window)
-            for sign in (1, -1)
-            for order in [
-                areas[
-                    np.lexsort((sign * self._code[areas].astype(np.int64), ~self._is_tiny[areas]))
-                ]
-            ]
-        )
+        code, is_large = self._code[areas].astype(np.int64), ~self._is_tiny[areas]
+        orders = (areas[np.lexsort((rank, is_large))] for rank in (code, -code))
+        top, bottom = (burn_parts(self._parts[order], order, window) for order in orders)
         rows, columns = np.nonzero(top != _NOTHING)
         part = top[rows, columns]
         agreed = self._code[part] == self._code[bottom[rows, columns]]
@@ -127,6 +121,7 @@ def _try_each_centre(polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def burn_parts(parts: np.ndarray, values: np.ndarray, window: Window) -> np.ndarray:
+    """The value of the last part that lies on each pixel, or else -1."""
     with _RASTERIZING:
         burnt: np.ndarray = rasterize(
             zip(parts, values.tolist(), strict=True),

@@ -1,17 +1,55 @@
 """Turn the values of a class column into codes and a legend."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from tesela.errors import LabelError, some
-from tesela.labels.columns import as_keys, as_numbers, as_text, may_be_classes, repeats, twins
-from tesela.labels.fields import CLASS_WORDS
-from tesela.legend import REGRESSION_HINT, LandClass, Legend, require_codes, require_few_classes
+from tesela.labels.columns import (
+    LabelColumn,
+    as_keys,
+    as_numbers,
+    as_text,
+    may_be_classes,
+    repeats,
+    twins,
+)
+from tesela.labels.fields import CLASS_WORDS, choose_field
+from tesela.labels.styling import apply_legend, codes_by_name
+from tesela.legend import (
+    REGRESSION_HINT,
+    LandClass,
+    Legend,
+    name_key,
+    require_codes,
+    require_few_classes,
+)
 
 _STRAY_SHARE = 0.05
 _NAME_WORDS = re.compile(r"name|nom|desc|info", re.I)
 _COLOUR_WORDS = re.compile(r"colou?r", re.I)
+
+
+def class_column(
+    table: pd.DataFrame,
+    field: str | None,
+    where: str,
+    *,
+    is_hint: bool,
+    ignore: Sequence[str],
+    listed: Legend | None,
+    may_mix: bool,
+) -> LabelColumn:
+    """`listed` is what a legend file holds."""
+    field = choose_field(table, field, is_hint, where)
+    codes, legend = read_classes(table, field, where, may_mix)
+    empty = int(codes.isna().sum())
+    if listed:
+        codes, legend, ignore = _restyled(codes, legend, listed, ignore, where)
+    kept = codes[codes.notna() & ~codes.isin(legend.find_all(ignore))]
+    return LabelColumn(field, legend, kept, empty)
 
 
 def read_classes(
@@ -51,6 +89,24 @@ def read_classes(
         for code in sorted(map(int, codes.dropna().unique()))
     )
     return codes, Legend(tuple(classes), from_text=numbers is None)
+
+
+def _restyled(
+    codes: pd.Series, legend: Legend, listed: Legend, ignore: Sequence[str], where: str
+) -> tuple[pd.Series, Legend, list[str]]:
+    """The codes and legend under a legend file, and what is still to be ignored.
+
+    Classes that are ignored by their own names go first, so the file need not list them.
+    """
+    unwanted = set(map(name_key, ignore))
+    kept = [entry.code for entry in legend.classes if name_key(entry.name) not in unwanted]
+    rest = [word for word in ignore if name_key(word) not in map(name_key, legend.names)]
+    codes, legend = codes.where(codes.isin(kept)), legend.of_codes(kept)
+    if legend.from_text and not listed.from_text:
+        code_of = codes_by_name(legend, listed, where)
+        classes = tuple(replace(entry, code=code_of[entry.code]) for entry in legend.classes)
+        codes, legend = codes.map(code_of), Legend(classes)
+    return codes, apply_legend(legend, listed, where), rest
 
 
 def _names_beside(table: pd.DataFrame, field: str) -> pd.Series | None:

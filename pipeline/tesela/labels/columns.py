@@ -1,15 +1,26 @@
 """What a column of attributes holds, and how it sorts the rows into classes."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tesela import limits
 from tesela.labels.numbers import NO_VALUE
-from tesela.legend import name_key, tidy_name
+from tesela.legend import Legend, name_key, tidy_name
 
 _EMPTY = -1
+
+
+class LabelColumn(NamedTuple):
+    """The column that holds the labels, once it is read."""
+
+    field: str
+    legend: Legend
+    codes: pd.Series  # of the rows to use
+    empty: int  # the rows that have no label
+    values: np.ndarray | None = None  # of a quantity, the value that each code stands for
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -40,7 +40,7 @@ def is_header(cells: list[str]) -> bool:
     return bool(coordinate_columns(cells))
 
 
-def locate(table: pd.DataFrame, path: str, is_projected: bool) -> geopandas.GeoDataFrame:
+def as_features(table: pd.DataFrame, path: str, is_projected: bool) -> geopandas.GeoDataFrame:
     """Geometries come first, then degrees, unless the user's CRS `is_projected`."""
     places = coordinate_columns(table.columns)
     first = plain_digits(table.iloc[0])

@@ -5,11 +5,11 @@ import re
 
 import pandas as pd
 
-from tesela.errors import LabelError, nearest, some
+from tesela.errors import LabelError, some
 from tesela.labels.columns import as_keys, as_numbers, may_be_classes, repeats, twins
 from tesela.labels.coordinates import coordinate_columns
-from tesela.labels.marks import HECTARES, PIXELS, SAMPLE, STRATUM
-from tesela.legend import name_key
+from tesela.labels.design import design_columns
+from tesela.labels.formats import lacks, spelt_as
 
 CLASS_WORDS = re.compile(
     r"(?<![a-z])(?<!cloud.)"
@@ -34,24 +34,19 @@ def candidate_fields(table: pd.DataFrame) -> list[str]:
     return sorted(possible, key=lambda column: not CLASS_WORDS.search(column))
 
 
-def design_columns(table: pd.DataFrame) -> list[str]:
-    """Those in which a drawn sample carries its design. Its strata are the map's own classes."""
-    found = {name_key(c): c for c in table if name_key(c) in (SAMPLE, STRATUM, HECTARES, PIXELS)}
-    is_drawn = STRATUM in found and (HECTARES in found or PIXELS in found)
-    return list(found.values()) if is_drawn else []
-
-
 def choose_field(table: pd.DataFrame, field: str | None, is_hint: bool, where: str) -> str:
-    """The column that the user named, in any letter case, or else the one that is plainly it."""
-    alike = [column for column in table if field and name_key(column) == name_key(field)]
-    named = field if field in alike else next(iter(alike), None)
+    """The column that the user named, in any letter case, or else the one that is plainly it.
+
+    A hint that only numbers the rows gives way to a column that is named like a class.
+    """
+    named = spelt_as(field, table.columns)
     if named and not (is_hint and _numbers_rows(table[named])):
         return named
     columns = list(table.columns.drop(coordinate_columns(table.columns)))
     if not columns and not named:
         raise LabelError(f"{where} has no column of classes. Add one, named 'class'.")
     if field and not is_hint:
-        raise LabelError(f"{where} has no column '{field}'. {nearest(field, columns)}")
+        raise LabelError(lacks(where, "column", field, columns))
     possible = candidate_fields(table) or columns
     telling = [column for column in possible if CLASS_WORDS.search(column)]
     if named and not any(repeats(table[column]) for column in telling):

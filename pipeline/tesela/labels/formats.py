@@ -1,7 +1,7 @@
 """What the readers of label files share: suffixes, the choice of a layer, and plain errors."""
 
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -25,19 +25,32 @@ def is_litter(member: str) -> bool:
     return any(part == "__MACOSX" or part.startswith("._") for part in member.split("/"))
 
 
+def spelt_as(wanted: str | None, names: Iterable[str]) -> str | None:
+    """The name that the user means: the very one, or else the first in another letter case."""
+    alike = [name for name in names if wanted and name_key(name) == name_key(wanted)]
+    return wanted if wanted in alike else next(iter(alike), None)
+
+
+def lacks(where: str, kind: str, wanted: str, names: Collection[str]) -> str:
+    """The message for a column or a layer that is not among `names`."""
+    hint = nearest(wanted, names) if names else f"It has no {kind}s to choose from."
+    return f"{where} has no {kind} '{wanted}'. {hint}"
+
+
 def choose_layer(layers: Collection[str], wanted: str | None, path: str) -> str:
-    """The layer or sheet that the user named, in any letter case, or else the only one."""
+    """The layer or sheet that the user named, or else the only one."""
+    if wanted:
+        if found := spelt_as(wanted, layers):
+            return found
+        raise LabelError(lacks(path, "layer", wanted, layers))
     if not layers:
         raise LabelError(f"{path} has no geometries.")
-    if not wanted and len(layers) > 1:
+    if len(layers) > 1:
         raise LabelError(
             f"{path} has several layers or sheets: {some(layers, 20)}. "
             "Choose one with --layer, or save it as a file of its own."
         )
-    alike = [name for name in layers if not wanted or name_key(name) == name_key(wanted)]
-    if not alike:
-        raise LabelError(f"{path} has no layer '{wanted}'. {nearest(str(wanted), layers)}")
-    return wanted if wanted and wanted in alike else alike[0]
+    return next(iter(layers))
 
 
 def parse_xml(data: bytes) -> Element:

@@ -44,6 +44,14 @@ def read_numbers(text: pd.Series, mark: str | None = None) -> pd.Series:
     return point.fillna(comma).mask(text.str.contains(",") & point.notna() & comma.notna())
 
 
+def numbers_in(column: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The numbers of a column of any type, and the cells that are neither numbers nor empty."""
+    if column.dtype.kind in "iuf":
+        return column.astype(float).replace([np.inf, -np.inf], np.nan), column[:0]
+    numbers = read_numbers(text := plain_digits(column))
+    return numbers, text[numbers.isna() & (text != "")]
+
+
 def read_degrees(text: pd.Series, hemispheres: str) -> pd.Series:
     """Decimal degrees, or degrees, minutes and seconds. `hemispheres` is 'EW' or 'NS'."""
     degrees = _floats(text.str.replace(",", "."), text.str.fullmatch(_DECIMAL.format("[.,]")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import rasterio
 from rasterio.errors import RasterioIOError
@@ -81,13 +82,18 @@ def open_labels(
             classes = replace(classes, legend=apply_legend(classes.legend, listed, path))
         return (RasterValues if is_quantity else RasterLabels)(classes, grid, ignore)
 
-    from tesela.labels.reading import read_features  # GeoPandas is slow to import
+    from tesela.labels.classes import class_column  # pandas and GeoPandas are slow to import
+    from tesela.labels.reading import read_features
     from tesela.labels.vector import VectorLabels
-    from tesela.labels.vector_values import VectorValues
+    from tesela.labels.vector_values import quantity_column
 
-    frame = read_features(path, layer, true_crs)
-    kind = VectorValues if is_quantity else VectorLabels
-    return kind(path, frame, grid, field, ignore, field_is_hint, listed, is_reference)
+    reader = (
+        quantity_column
+        if is_quantity
+        else partial(class_column, listed=listed, may_mix=is_reference)
+    )
+    read_column = partial(reader, is_hint=field_is_hint, ignore=ignore)
+    return VectorLabels(path, read_features(path, layer, true_crs), grid, field, read_column)
 
 
 def is_raster(path: str) -> bool:

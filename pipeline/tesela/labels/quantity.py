@@ -31,10 +31,6 @@ def measures_quantity(labels: Labels) -> bool:
     return any(isinstance(entry, _Quantity) for entry in labels.legend.classes)
 
 
-def measured(marks: Marks, values: np.ndarray) -> Marks:
-    return marks._replace(code=np.zeros(len(values), np.int32), value=values)
-
-
 def ignored_values(words: Sequence[str]) -> list[float]:
     try:
         return [float(word) for word in words]

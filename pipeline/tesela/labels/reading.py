@@ -43,7 +43,7 @@ def read_features(
         raise LabelError(f"{path} has no layers, so it has no '{layer}'. Leave the layer out.")
     if suffix in TABLES:
         table = read_sheet(path, coordinates.is_header, coordinates.NEEDS, layer)
-        frame = coordinates.locate(table, path, bool(crs and crs.is_projected))
+        frame = coordinates.as_features(table, path, bool(crs and crs.is_projected))
     elif suffix in KML:
         frame = read_kml(path, layer)
     elif suffix in PARQUET:

@@ -12,8 +12,9 @@ import pandas as pd
 import shapely
 from rasterio.windows import Window
 
-from tesela.errors import ImageError, LabelError, nearest
+from tesela.errors import ImageError, LabelError
 from tesela.labels.burning import box_of, burn_parts
+from tesela.labels.formats import lacks, spelt_as
 from tesela.labels.placing import in_pixels
 from tesela.labels.reading import crs_of, read_features
 from tesela.legend import name_key
@@ -102,10 +103,10 @@ def _read(source: str, grid: Grid) -> tuple[str, str, geopandas.GeoDataFrame]:
 
 def _values(frame: geopandas.GeoDataFrame, column: str, name: str) -> tuple[np.ndarray, bool]:
     """Text becomes a checksum, so that it has the same code in every file. Empty values are 0."""
-    columns = {name_key(each): each for each in frame.columns if each != frame.geometry.name}
-    if name_key(column) not in columns:
-        raise ImageError(f"{name} has no column '{column}'. {nearest(column, columns.values())}")
-    values = frame[columns[name_key(column)]]
+    columns = list(frame.columns.drop(frame.geometry.name))
+    if not (found := spelt_as(column, columns)):
+        raise ImageError(lacks(name, "column", column, columns))
+    values = frame[found]
     if pd.api.types.is_numeric_dtype(values):
         return values.astype(float).fillna(0).to_numpy(), False
     texts = values.astype("string").fillna("").map(name_key)
