@@ -119,17 +119,12 @@ def _variable(array: xr.DataArray, dims: tuple[str, str], origin: str) -> list[B
     dates = array[times[0]].values.astype("datetime64[us]").tolist()
     if None in dates:
         raise ImageError(f"The {times[0]} of {origin} lacks a date. Drop that step, or date it.")
-    return [
-        replace(band, date=date)
-        for place, name in enumerate(names)
-        for band, date in zip(
-            _bands(
-                array[place] if others else array, [name or f"band{place + 1}"] * len(dates), origin
-            ),
-            distinct(dates),
-            strict=True,
-        )
-    ]
+    bands = []
+    for place, name in enumerate(names):
+        series = array[place] if others else array
+        steps = _bands(series, [name or f"band{place + 1}"] * len(dates), origin)
+        bands += [replace(b, date=date) for b, date in zip(steps, distinct(dates), strict=True)]
+    return bands
 
 
 def _bands(array: xr.DataArray, names: Sequence[str | None], origin: str) -> list[Band]:
@@ -163,11 +158,9 @@ def _names(labels: np.ndarray, long_names: np.ndarray) -> list[str | None]:
         return [str(label) for label in labels]
     if labels.dtype.kind in "iu" and labels.min() >= 1 and labels.max() <= len(long_names):
         long_names = long_names[labels - 1]
-    return (
-        [str(name) for name in long_names]
-        if len(long_names) == len(labels)
-        else [None] * len(labels)
-    )
+    if len(long_names) != len(labels):
+        return [None] * len(labels)
+    return [str(name) for name in long_names]
 
 
 def with_coordinates_of(image: xr.DataArray | xr.Dataset, result: xr.DataArray) -> xr.DataArray:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tesela.scene.bands import Band
 from tesela.scene.files import RasterFile
 from tesela.scene.grid import Grid
+from tesela.scene.grouping import clustered, grouped
 from tesela.scene.locating import pixel_span
 from tesela.scene.parts import Mosaic, Part, finest, native
-from tesela.scene.scene import Scene, grouped
+from tesela.scene.scene import Scene
 from tesela.scene.views.cells import Cells
 from tesela.scene.views.masked import Masked, masked
 from tesela.scene.views.mosaic import Mosaicked, mosaicked
@@ -39,10 +41,11 @@ def _on_grid(part: Part, grid: Grid, method: str) -> list[Band]:
 
 
 def _aligned(bands: Sequence[Band], grid: Grid, method: str, moves: bool) -> list[Band]:
+    """`moves` if the bands will be resampled again, so that no tile will match their blocks."""
     found = list(bands)
-    grids = {id(native(band)): native(band) for band in bands}
-    equal = {key: next(g for g in grids.values() if g.matches(own)) for key, own in grids.items()}
-    for places in grouped(bands, lambda band: id(equal[id(native(band))])).values():
+    by_grid = grouped(bands, lambda band: id(native(band))).values()  # comparing grids is slow
+    for same in clustered(by_grid, lambda a, b: native(bands[a[0]]).matches(native(bands[b[0]]))):
+        places = sorted(chain.from_iterable(same))
         own = native(bands[places[0]])
         kept = _in_cells([bands[place] for place in places], moves or not own.matches(grid))
         for place, band in zip(places, resampled(Scene(own, kept), grid, method), strict=True):

@@ -82,8 +82,5 @@ class Chances:
 def _code_of(name: str, legend: Legend) -> int | None:
     """Of a band named 'Forest', '3', 'prob_3' or 'probability Forest'."""
     code = legend.find(name)
-    return (
-        legend.find(re.sub(r"(?i)^(prob[a-z]*|p|class)[\s_:-]*", "", name))
-        if code is None
-        else code
-    )
+    bare = re.sub(r"(?i)^(prob[a-z]*|p|class)[\s_:-]*", "", name)
+    return legend.find(bare) if code is None else code

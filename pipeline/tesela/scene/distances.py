@@ -63,8 +63,8 @@ class Distances:
         metres = np.where(is_known, 0, np.nan).astype(np.float32)
         wanted = np.flatnonzero(is_known & outside.ravel())
         for start in range(0, len(wanted), _PIXELS_AT_ONCE):
-            some = wanted[start : start + _PIXELS_AT_ONCE]
-            metres[some] = self._nearest(points[some])
+            batch = wanted[start : start + _PIXELS_AT_ONCE]
+            metres[batch] = self._nearest(points[batch])
         return [metres.reshape(outside.shape)], None
 
     def _nearest(self, points: np.ndarray) -> np.ndarray:

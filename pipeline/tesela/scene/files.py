@@ -15,7 +15,7 @@ from tesela.paths import file_name
 from tesela.scene.bands import Band
 from tesela.scene.gaps import unwritten
 from tesela.scene.grid import Grid
-from tesela.scene.rasters import open_raster, stored_in
+from tesela.scene.rasters import dtypes_of, open_raster, stored_in
 from tesela.scene.remote import is_remote
 from tesela.scene.strips import Decoded, WholeFile
 
@@ -31,9 +31,7 @@ class RasterFile:
     masked_layers: tuple[int, ...] = ()  # layers whose GDAL mask band must be read
     alpha: int | None = None
     is_slow: bool = False  # to decode or to fetch
-    unpack: Callable[[], str] | None = (
-        None  # gives a copy to read, of a compressed archive's member
-    )
+    unpack: Callable[[], str] | None = None  # gives a plain copy of a compressed archive's member
     whole: WholeFile | None = field(default=None, compare=False)
 
     def fingerprint(self) -> str | None:
@@ -121,19 +119,15 @@ def _is_on_or_off(dataset: DatasetReader, index: int) -> bool:
 def _bands(source: RasterFile, dataset: DatasetReader) -> list[Band]:
     name, grid = file_name(source.path), Grid.of(dataset)
     masked = bool(source.masked_layers) or source.alpha is not None
-    dtypes, nodata, scales, offsets = (
-        dataset.dtypes,
-        dataset.nodatavals,
-        dataset.scales,
-        dataset.offsets,
-    )
-    names, kinds = dataset.descriptions, dataset.colorinterp
+    # rasterio builds each of these anew whenever it is asked.
+    dtypes, nodata, names = dtypes_of(dataset), dataset.nodatavals, dataset.descriptions
+    scales, offsets, kinds = dataset.scales, dataset.offsets, dataset.colorinterp
     return [
         Band(
             source=source,
             layer=layer,
             origin=f"band {layer + 1} of {name}" if dataset.count > 1 else name,
-            dtype=np.dtype(dtypes[layer].replace("complex_int16", "complex64")),
+            dtype=dtypes[layer],
             name=names[layer] or None,
             nodata=nodata[layer],
             may_have_fill=not masked and nodata[layer] is None,

@@ -11,9 +11,9 @@ from tesela.paths import file_name
 from tesela.scene.bands import Band
 from tesela.scene.files import open_files
 from tesela.scene.grid import Grid
+from tesela.scene.grouping import grouped
 from tesela.scene.parts import Part, native
 from tesela.scene.remote import is_remote
-from tesela.scene.scene import grouped
 from tesela.scene.sensors import sensor_of_file, with_roles
 from tesela.settings.image import ImageSettings
 

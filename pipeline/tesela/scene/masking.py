@@ -38,9 +38,11 @@ def with_masks(groups: list[Group], files: list[Part], settings: ImageSettings) 
         return each_part(
             groups, lambda _, p: replace(p, masks=tuple(replace(m, ranges=values) for m in p.masks))
         )
-    if not files:
-        return groups
+    return _with_mask_files(groups, files, values) if files else groups
 
+
+def _with_mask_files(groups: list[Group], files: list[Part], values: Ranges) -> list[Group]:
+    """A mask for each date, a mask for each piece of a mosaic, or else every mask for all."""
     parts = parts_in(groups[0]) + [p for g in groups[1:] for p in parts_in(g) if p.bands[0].date]
     require_placed(parts[:1] + files)
     if len(parts) == 1 or not any(

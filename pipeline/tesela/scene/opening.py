@@ -62,16 +62,17 @@ def _scene(parts: list[Part], settings: Settings) -> Scene:
         (b.source for p in parts + masks + dems for b in p.bands), Budget.of(settings).total
     )
     groups = with_masks(overridden(arrange(parts, settings), settings), masks, settings)
-    is_doubtful = settings.combine != "stack" and not settings.grid
-    doubtful = range(1, len(groups) if is_doubtful else 0)
+    inputs = len(groups)
     groups += _elevation(dems)
 
+    # --categorical may also name a column of --burn, which is no band yet.
     burnt = {os.path.basename(text).rpartition(":")[2].casefold() for text in settings.burn}
     groups = as_categorical(groups, [w for w in settings.categorical if w.casefold() not in burnt])
     grid = target_grid(groups[0], settings)
+    is_guess = settings.combine != "stack" and not settings.grid  # that the inputs are a stack
     for number, group in enumerate(groups):
         if number or settings.grid:
-            check_overlap(parts_in(group), grid, number in doubtful)
+            check_overlap(parts_in(group), grid, is_doubtful=is_guess and number < inputs)
     bands = [b for group in groups for m in group for b in assembled(m, grid, settings.resampling)]
     bands.sort(key=lambda band: band.date or datetime.max)
     paths = [path for part in (*parts, *masks, *dems) for path in part.paths]

@@ -29,16 +29,15 @@ def overridden(groups: list[Group], settings: ImageSettings) -> list[Group]:
             values = values * (len(variables) if len(values) == 1 else 1)
             for key, value in _paired(variables, values, f"--{field}").items():
                 changes[key] |= {field: value, "scaled_by_user": True}
-    for key, band in zip(
-        variables, with_roles(list(variables.values()), settings.sensor), strict=True
-    ):
+    bands = with_roles(list(variables.values()), settings.sensor)
+    for key, band in zip(variables, bands, strict=True):
         changes[key] |= {"role": band.role, "categorical": band.categorical}
         if not band.is_imagery:
             changes[key]["may_have_fill"] = False
         if settings.nodata is not None:
             nodata = None if settings.nodata == "none" else settings.nodata
             changes[key] |= {"nodata": nodata, "may_have_fill": False, "nodata_by_user": True}
-    return changed(groups, changes)
+    return _changed(groups, changes)
 
 
 def _require_reflectance_units(settings: ImageSettings) -> None:
@@ -55,7 +54,7 @@ def _require_reflectance_units(settings: ImageSettings) -> None:
 def as_categorical(groups: list[Group], words: Sequence[str]) -> list[Group]:
     variables = variables_of(groups)
     keys = [key for word in words for key in find_variables(variables, word, "--categorical")]
-    return changed(groups, {key: {"categorical": True, "may_have_fill": False} for key in keys})
+    return _changed(groups, {key: {"categorical": True, "may_have_fill": False} for key in keys})
 
 
 def variables_of(groups: list[Group]) -> Variables:
@@ -85,7 +84,7 @@ def find_variables(variables: Variables, word: str, flag: str) -> list[Hashable]
     return found
 
 
-def changed(groups: list[Group], changes: Mapping[Hashable, dict[str, Any]]) -> list[Group]:
+def _changed(groups: list[Group], changes: Mapping[Hashable, dict[str, Any]]) -> list[Group]:
     return _rebuilt(groups, lambda found: [replace(b, **changes.get(key, {})) for key, b in found])
 
 
@@ -100,31 +99,27 @@ def _rebuilt(
 
 
 def _named(groups: list[Group], names: Sequence[str]) -> list[Group]:
-    """A product's bands have names already, so those that are listed are kept."""
+    """A product's bands have names already, so those that are listed are kept, in that order."""
     counts = Counter(map(name_key, names))
     if faulty := [repr(name) for name, count in counts.items() if count > 1 or not name]:
         raise SettingsError(f"--bands has an empty or duplicate name: {some(faulty)}.")
     variables = variables_of(groups)
-    of_products = variables_of(
-        [group if group[0][0].is_product else _emptied(group) for group in groups]
-    )
-    known = {name: key for name in names for key, band in of_products.items() if _is(band, name)}
-    others = [name for name in names if name not in known]
-    if not known:
-        named = _paired(variables, names, "--bands")
-    elif len(set(known.values())) == len(known) and len(others) in (
-        0,
-        len(variables) - len(of_products),
-    ):
-        named = {key: name for name, key in known.items()}
-        named |= dict(
-            zip((key for key in variables if key not in of_products), others, strict=False)
-        )
-    else:
+    of_products = variables_of([g if g[0][0].is_product else _emptied(g) for g in groups])
+    listed = {
+        name: key for name in names for key, band in of_products.items() if _is_called(band, name)
+    }
+    if not listed:
+        paired = _paired(variables, names, "--bands")
+        return _changed(groups, {key: {"name": name} for key, name in paired.items()})
+
+    others = [name for name in names if name not in listed]
+    of_files = [key for key in variables if key not in of_products]
+    if len(set(listed.values())) < len(listed) or len(others) not in (0, len(of_files)):
         raise SettingsError(
             f"--bands lists {some(others or names)}, but the product's bands are "
             f"{some((band.name for band in of_products.values()), 20)}. List each once at most."
         )
+    named = {key: name for name, key in listed.items()} | dict(zip(of_files, others, strict=False))
     order = {name: place for place, name in enumerate(names)}
 
     def kept(found: list[tuple[Hashable, Band]]) -> list[Band]:
@@ -133,7 +128,7 @@ def _named(groups: list[Group], names: Sequence[str]) -> list[Group]:
             for key, band in found
             if key in named or key not in of_products
         ]
-        return sorted(bands, key=lambda band: order.get(band.name or "", 0)) if known else bands
+        return sorted(bands, key=lambda band: order.get(band.name or "", 0))
 
     return _rebuilt(groups, kept)
 
@@ -142,7 +137,7 @@ def _emptied(group: Group) -> Group:
     return [[replace(group[0][0], bands=())]]
 
 
-def _is(band: Band, name: str) -> bool:
+def _is_called(band: Band, name: str) -> bool:
     """By its name, its role or its number."""
     role, number = role_of(name), band_number(name)
     return (

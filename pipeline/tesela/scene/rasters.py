@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
@@ -59,6 +60,11 @@ def open_raster(path: str) -> Iterator[DatasetReader]:
         reason = str(error.__cause__ or error).removeprefix(f"{path}: ")
         remedy = " It is damaged or cut short: copy or download it again." * ("Block" in reason)
         raise ImageError(f"Cannot read {path} as a raster: {reason.rstrip('.')}.{remedy}") from None
+
+
+def dtypes_of(dataset: DatasetReader) -> list[np.dtype]:
+    """NumPy has no complex integers, so rasterio reads them as floats."""
+    return [np.dtype(name.replace("complex_int16", "complex64")) for name in dataset.dtypes]
 
 
 def parts_of(path: str | Path) -> set[str]:

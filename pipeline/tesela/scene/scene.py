@@ -1,24 +1,23 @@
 """A scene: bands on one grid, and the rule for which of its pixels are data."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import compress
 from statistics import mode
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rasterio.windows import Window
 
 from tesela.scene.bands import Band, Validity
 from tesela.scene.grid import Grid
+from tesela.scene.grouping import grouped
+from tesela.scene.strips import whole_files
 from tesela.shown import Shown
 
 if TYPE_CHECKING:
     import xarray as xr
-
-Item = TypeVar("Item")
-Key = TypeVar("Key")
 
 _BANDS_TO_DETECT_FILL = 3  # with fewer, real pixels are too often 0 in all of them
 
@@ -28,7 +27,7 @@ class Pixels:
     """A window of a scene."""
 
     raw: list[np.ndarray]  # each band's stored values
-    band_valid: list[np.ndarray | None]  # each band's own valid, clear pixels; None for all
+    band_valid: list[Validity]  # each band's own valid, clear pixels; None for all
     fill: np.ndarray | None  # pixels taken for undeclared fill
     valid: np.ndarray  # in every undated band, on some date of each series, and not fill
 
@@ -57,8 +56,7 @@ class Scene(Shown):
     @property
     def held_bytes(self) -> int:
         """The memory of the files that are kept whole."""
-        files = (getattr(band.source, "whole", None) for band in self.bands)
-        return sum({id(file): file.size for file in files if file}.values())
+        return sum(file.size for file in whole_files(band.source for band in self.bands))
 
     def to_xarray(self) -> "xr.Dataset":
         """A lazy float32 variable for each band or series: scaled, and NaN where not valid."""
@@ -90,6 +88,7 @@ class Scene(Shown):
         return list(compress(windows, ~empty))
 
     def corner(self, window: Window) -> Pixels:
+        """The window's first pixel alone."""
         return self.read(Window(window.col_off, window.row_off, 1, 1))
 
     def only(self, layers: Iterable[int]) -> "Scene":
@@ -132,14 +131,6 @@ class Scene(Shown):
             all_of([mask, ~fill]) if band.may_have_fill and not band.date else mask
             for band, mask in zip(self.bands, valid, strict=True)
         ]
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[int]]:
-    """The places of the items that share each key, in order of first appearance."""
-    groups: dict[Key, list[int]] = {}
-    for place, item in enumerate(items):
-        groups.setdefault(key(item), []).append(place)
-    return groups
 
 
 def all_of(masks: Iterable[Validity]) -> Validity:

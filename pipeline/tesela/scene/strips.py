@@ -12,6 +12,7 @@ from rasterio.io import DatasetReader
 
 from tesela.errors import ImageError
 from tesela.redaction import redacted
+from tesela.scene.rasters import dtypes_of
 from tesela.scene.tiff_index import read_index
 
 _HUGE_BYTES = 32 * 2**20
@@ -31,9 +32,7 @@ class WholeFile:
 
     @classmethod
     def if_needed(cls, path: str, dataset: DatasetReader) -> "WholeFile | None":
-        row = dataset.width * sum(
-            np.dtype(d.replace("_int16", "64")).itemsize for d in dataset.dtypes
-        )
+        row = dataset.width * sum(dtype.itemsize for dtype in dtypes_of(dataset))
         rows, columns = dataset.block_shapes[0]
         is_striped = dataset.driver == "GTiff" and dataset.compression and columns == dataset.width
         if not is_striped or row * dataset.height < _HUGE_BYTES:
@@ -53,8 +52,14 @@ class WholeFile:
         return WholeFile, (self.path, self.size)
 
 
+def whole_files(sources: Iterable[object]) -> list[WholeFile]:
+    """Those of these sources that are kept whole, each once."""
+    files = (getattr(source, "whole", None) for source in sources)
+    return list({id(file): file for file in files if file}.values())
+
+
 def require_room(sources: Iterable[object], memory: int) -> None:
-    files = {id(w): w for source in sources if (w := getattr(source, "whole", None))}.values()
+    files = whole_files(sources)
     if not files:
         return
     largest = max(files, key=lambda file: file.size)

@@ -6,6 +6,7 @@ from itertools import combinations, groupby
 from typing import NoReturn
 
 from tesela.errors import ImageError, SettingsError
+from tesela.scene.grouping import clustered
 from tesela.scene.layout.places import are_alike, by_place, corresponding, retagged, stacked
 from tesela.scene.layout.series import as_one_variable, as_series, files_by_date, with_band_dates
 from tesela.scene.locating import coverage, overlap
@@ -23,31 +24,20 @@ def arrange(parts: Sequence[Part], settings: ImageSettings) -> list[Group]:
     files = [part for part in parts if not part.is_product]
     if settings.dates and not files:
         raise SettingsError("Products have their own dates. Leave out --dates.")
-    of_products = [_of_products(kind, settings.combine) for kind in _kinds(products, settings)]
+    # Products with no band in common, such as optical and radar ones, are stacked.
+    kinds = clustered(products, lambda a, b: settings.combine != "stack" and _share_a_band(a, b))
+    of_products = [_of_products(kind, settings.combine) for kind in kinds]
     of_files = _of_files(files, settings, None if len(products) > 1 else settings.combine)
     return of_products + of_files if parts[0].is_product else of_files + of_products
 
 
-def _kinds(products: list[Part], settings: ImageSettings) -> list[list[Part]]:
-    """Products with no band in common, such as optical and radar ones, are stacked."""
-    kinds: list[list[Part]] = []
-    for part in products:
-        names = {band.name for band in part.bands} if settings.combine != "stack" else set()
-        kind = next((k for k in kinds if names & {band.name for band in k[0].bands}), None)
-        if kind is None:
-            kinds.append(kind := [])
-        kind.append(part)
-    return kinds
+def _share_a_band(one: Part, other: Part) -> bool:
+    return bool({band.name for band in one.bands} & {band.name for band in other.bands})
 
 
 def _of_products(products: list[Part], combine: str | None) -> Group:
     products = corresponding(products)
-    passes: Group = []
-    for part in products:
-        same = next((found for found in passes if _is_one_pass(found[0], part)), None)
-        if same is None:
-            passes.append(same := [])
-        same.append(part)
+    passes = clustered(products, _is_one_pass)
     if combine == "mosaic" or len(passes) == 1:
         return [products]
     pairs = [(a, b) for one, other in combinations(passes, 2) for a in one for b in other]
@@ -105,22 +95,14 @@ def _refuse_twins(place: list[Part]) -> None:
     seen: dict[object, Part] = {}
     for file in place:
         names = tuple((band.name, band.date) for band in file.bands)
-        if (
-            len(names) > 1
-            and all(name for name, _ in names)
-            and seen.setdefault(names, file) is not file
-        ):
+        is_named = len(names) > 1 and all(name for name, _ in names)
+        if is_named and seen.setdefault(names, file) is not file:
             _ask(seen[names], file, "have the same bands and extent", "dates", "mosaic", "stack")
 
 
 def _mosaics(places: list[list[Part]], named: int) -> list[list[list[Part]]]:
     """The sets of places that hold the same bands side by side."""
-    sets: list[list[list[Part]]] = []
-    for place in places:
-        alike = next((each for each in sets if are_alike(stacked(each[0]), stacked(place))), None)
-        if alike is None:
-            sets.append(alike := [])
-        alike.append(place)
+    sets = clustered(places, lambda one, other: are_alike(stacked(one), stacked(other)))
     for each in sets:
         for a, b in combinations(map(stacked, each), 2):
             if overlap(a.grid, b.grid) > _ADJACENT:

@@ -9,6 +9,7 @@ from tesela.legend import name_key
 from tesela.scene.bands import Band
 from tesela.scene.files import file_tags
 from tesela.scene.grid import Grid
+from tesela.scene.grouping import clustered
 from tesela.scene.parts import Part, finest, native
 
 log = logging.getLogger(__name__)
@@ -16,16 +17,10 @@ log = logging.getLogger(__name__)
 
 def by_place(files: Sequence[Part]) -> list[list[Part]]:
     """The files that have each extent, whatever the size of their pixels."""
-    places: list[list[Part]] = []
-    for file in files:
-        place = next((place for place in places if same_extent(place[0].grid, file.grid)), None)
-        if place is None:
-            places.append(place := [])
-        place.append(file)
-    return places
+    return clustered(files, lambda one, other: _same_extent(one.grid, other.grid))
 
 
-def same_extent(one: Grid, other: Grid) -> bool:
+def _same_extent(one: Grid, other: Grid) -> bool:
     """Crops of 10 m and 60 m bands to one area end up to a coarse pixel apart."""
     sizes = one.pixel_size, other.pixel_size
     slack = max(sizes) * (1 if max(sizes) > 1.2 * min(sizes) else 1e-3)

@@ -10,9 +10,9 @@ from pathlib import PurePath
 from tesela.errors import ImageError, SettingsError, some
 from tesela.scene.bands import Band
 from tesela.scene.dates import date_in, distinct, timestamp
+from tesela.scene.grouping import grouped
 from tesela.scene.layout.places import by_place, corresponding, retagged, stacked
 from tesela.scene.parts import Group, Part
-from tesela.scene.scene import grouped
 
 
 def as_series(mosaics: Group) -> Group:
@@ -48,11 +48,8 @@ def files_by_date(files: list[Part], dates: Sequence[datetime], combine: str | N
         for same in grouped(files, _taken).values()
     ]
     is_ragged = len({len(part.bands) for mosaic in mosaics for part in mosaic}) > 1
-    if (
-        is_ragged
-        and len({len(file.bands) for file in files}) == 1
-        and len(mosaics) > len(files) / 2
-    ):
+    are_alike = len({len(file.bands) for file in files}) == 1
+    if is_ragged and are_alike and len(mosaics) > len(files) / 2:
         return [retagged([file]) for file in files]  # a few days have two acquisitions
     return mosaics
 

@@ -44,9 +44,8 @@ def target_grid(main: Group, settings: ImageSettings) -> Grid:
     if not (settings.crs or settings.resolution):
         return grid
     chosen = _grown(_lattice(grid, settings), parts)
-    if not 1 < math.prod(chosen.shape) <= _MOST_GROWTH * math.prod(grid.shape) or min(
-        chosen.shape
-    ) < min(*grid.shape, 3):
+    is_too_thin = min(chosen.shape) < min(*grid.shape, 3)
+    if is_too_thin or not 1 < math.prod(chosen.shape) <= _MOST_GROWTH * math.prod(grid.shape):
         raise SettingsError(
             f"--resolution {settings.resolution} would give {chosen}. "
             "It is in the units of that CRS."
@@ -87,14 +86,12 @@ def _grown(lattice: Grid, parts: list[Part]) -> Grid:
 def require_placed(parts: list[Part]) -> None:
     """Without a CRS, an input can only be matched with those that share its grid."""
     for part in parts[1:]:
-        grids = parts[0].grid, part.grid
-        is_unplaced = any(grid.transform.is_identity for grid in grids)
-        if (is_unplaced or bool(grids[0].crs) != bool(grids[1].crs)) and not grids[0].matches(
-            grids[1]
-        ):
+        first, own = parts[0].grid, part.grid
+        is_unplaced = first.transform.is_identity or own.transform.is_identity
+        if (is_unplaced or bool(first.crs) != bool(own.crs)) and not first.matches(own):
             raise ImageError(
                 f"{part} is on another grid than {parts[0]}, and one of them is not georeferenced: "
-                f"{grids[1]}, against {grids[0]}. Give it its CRS and position."
+                f"{own}, against {first}. Give it its CRS and position."
             )
 
 

@@ -61,7 +61,8 @@ def product(label: str, taken: datetime | None, assets: Sequence[Asset]) -> Part
     bands = [band for asset, found in opened if not asset.mask for band in found]
     readable = [band for band in bands if band.native]
     if not readable:
-        bands[0].source.read([0], Window(0, 0, 1, 1))
+        assert isinstance(bands[0].source, Unreadable)
+        raise ImageError(bands[0].source.message)
     grid = finest([band for band in readable if band.role != "pan"] or readable)
     masks = [
         Mask.of(replace(band, native=band.native or grid), asset.mask)

@@ -25,6 +25,7 @@ from tesela.scene.products.assets import METADATA_BYTES, Asset, within_limit
 
 _DEPTH = 2  # folders above a product's metadata, as when an archive is unpacked into its own name
 _MEMBER_BYTES = 8 * 2**30
+_FAULTS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,9 @@ class Store:
         return list({posixpath.splitext(member)[0]: member for member in found}.values())
 
     def has(self, member: str) -> bool:
-        return (
-            os.path.isfile(self.address(member))
-            if self.kind == "folder"
-            else member in self.members
-        )
+        if self.kind == "folder":
+            return os.path.isfile(self.address(member))
+        return member in self.members
 
     def address(self, member: str) -> str:
         """What GDAL calls a member."""
@@ -103,14 +102,7 @@ class Store:
 def _reading(path: str) -> Iterator[None]:
     try:
         yield
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        tarfile.TarError,
-        zlib.error,
-    ) as error:
+    except _FAULTS as error:
         reason = getattr(error, "strerror", None) or str(error).splitlines()[0]
         raise ImageError(f"Cannot read {path}: {reason}. Is it all there?") from None
 

@@ -10,8 +10,9 @@ from rasterio.windows import Window, intersect
 from tesela.scene.bands import Band, Layers
 from tesela.scene.gaps import beside
 from tesela.scene.grid import Grid, slices_in
+from tesela.scene.grouping import grouped
 from tesela.scene.locating import extent_in
-from tesela.scene.scene import Scene, all_of, grouped
+from tesela.scene.scene import Scene, all_of
 
 _MARGIN = 0.01  # of a scene's size, for edges that curve
 

@@ -8,8 +8,9 @@ from rasterio.windows import Window
 
 from tesela.scene.bands import Band, Validity
 from tesela.scene.grid import Grid
+from tesela.scene.grouping import grouped
 from tesela.scene.locating import centres, inside, pixel_span
-from tesela.scene.scene import Scene, all_of, grouped
+from tesela.scene.scene import Scene, all_of
 from tesela.scene.views.kernels import Bilinear, Nearest, averaged
 
 _MOST_PLACES = 2**18  # at a time, where each has its own coordinates and weights
@@ -97,15 +98,17 @@ class Resampled:
         return raw, valid
 
     def _read_halves(self, layers: Sequence[int], window: Window) -> Layers:
-        start, size = np.array(window.flatten(), int).reshape(2, 2)
-        cut = int(size[1] >= size[0])
-        step = size // 2 * (np.arange(2) == cut)
-        halves = Window(*start, *np.where(step, step, size)), Window(*start + step, *size - step)
+        left, top, width, height = map(int, window.flatten())
+        if height >= width:
+            axis, cut = 0, height // 2
+            halves = Window(left, top, width, cut), Window(left, top + cut, width, height - cut)
+        else:
+            axis, cut = 1, width // 2
+            halves = Window(left, top, cut, height), Window(left + cut, top, width - cut, height)
         raws, masks = zip(*(self.read(layers, half) for half in halves), strict=True)
         shapes = [raw[0].shape for raw in raws]
-        return [np.concatenate(pair, 1 - cut) for pair in zip(*raws, strict=True)], [
-            _joined(pair, shapes, 1 - cut) for pair in zip(*masks, strict=True)
-        ]
+        valid = [_joined(pair, shapes, axis) for pair in zip(*masks, strict=True)]
+        return [np.concatenate(pair, axis) for pair in zip(*raws, strict=True)], valid
 
 
 def _joined(masks: Sequence[Validity], shapes: list[tuple[int, ...]], axis: int) -> Validity:
