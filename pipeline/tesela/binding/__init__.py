@@ -1,30 +1,18 @@
 """Suit a scene to a model, or say why its dates or pixels do not suit it."""
 
-import logging
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime
-
-import numpy as np
 
 from tesela.binding.bands import bind_bands
 from tesela.binding.scaling import on_training_scale
+from tesela.binding.seasons import in_season, in_years_of
 from tesela.binding.treatment import treated_alike
 from tesela.errors import ImageError
-from tesela.features.patch import probe
-from tesela.features.recipe import Feature, Recipe
-from tesela.features.series import YEAR, days_of
-from tesela.features.variables import Dates, dates_of, variables_of, with_formulas
+from tesela.features.recipe import Recipe
 from tesela.model.model import ModelBand
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
 
 _OTHER_SIZE = 1.1  # lets Landsat's 28.5 and 30 m pass for one another
-_OTHER_SEASON = 60  # days
-_MARGIN = 16  # days around the seasons of training
-_PROBES = 5  # along each side
-
-log = logging.getLogger(__name__)
 
 
 def suited(
@@ -32,87 +20,11 @@ def suited(
 ) -> tuple[Scene, Recipe | None]:
     """The scene with the model's bands, read as in training, and the recipe for it."""
     scene = treated_alike(bind_bands(scene, expected), expected, settings)
-    scene = _in_season(scene, expected) if settings.range_check else scene
-    recipe = recipe and _fitted_recipe(recipe, scene, expected, settings.range_check)
-    return on_training_scale(scene, expected) if settings.range_check else scene, recipe
-
-
-def _in_season(scene: Scene, expected: Sequence[ModelBand]) -> Scene:
-    """The scene without its dates at times of year that training never saw.
-
-    It is refused if its clear dates miss a time of year that was clear in training.
-    """
-    if not any(band.dates for band in expected):
-        return scene
-    patches = probe(scene, _PROBES)
-    masks = zip(*(patch.pixels.band_valid for patch in patches), strict=True)
-    is_clear = np.array([any(mask is None or mask.any() for mask in each) for each in masks])
-    unseen: dict[int, datetime] = {}
-    for seen, variable in zip(expected, map(np.array, variables_of(scene.bands)), strict=True):
-        if not seen.dates:
-            continue
-        dates = dates_of(scene.bands, variable.tolist())
-        old, new = days_of(seen.dates), days_of(dates)
-        after, before = (((sign * (new[:, None] - old)) % YEAR).min(axis=1) for sign in (1, -1))
-        is_unseen = (after + before > 2 * _OTHER_SEASON) & (np.minimum(after, before) > _MARGIN)
-        unseen |= {variable[i]: dates[i] for i in np.flatnonzero(is_unseen)}
-        needed = old[np.array(seen.clear)] if seen.clear else old
-        found = new[~is_unseen & (is_clear[variable] | ~is_clear[variable].any())]
-        gap = (
-            np.abs((needed[:, None] - found + YEAR / 2) % YEAR - YEAR / 2)
-            .min(axis=1, initial=YEAR / 2)
-            .max(initial=0)
-        )
-        if gap > _OTHER_SEASON:
-            raise _season_error(str(seen.name), seen.dates, dates, gap)
-    if unseen:
-        log.warning(
-            f"{len(set(unseen.values()))} dates lie outside the times of year seen in training, "
-            "and are left out. --no-range-check keeps them."
-        )
-    return scene.only(i for i in range(len(scene.bands)) if i not in unseen)
-
-
-def _season_error(layer: str, trained: Dates, found: Dates, gap: float) -> ImageError:
-    return ImageError(
-        f"The model knows {layer} from {_span(trained)}, and the clear ones of the image's "
-        f"{_span(found)} miss some of those seasons by {gap:.0f} days. "
-        "Add dates, or --no-range-check to classify all the same."
-    )
-
-
-def _fitted_recipe(
-    recipe: Recipe, scene: Scene, expected: Sequence[ModelBand], check_seasons: bool
-) -> Recipe:
-    """The recipe for a bound scene, with its regular dates moved to the scene's years."""
-    if recipe.pixel_size:
+    scene = in_season(scene, expected) if settings.range_check else scene
+    if recipe and recipe.pixel_size:
         _require_pixel_size(recipe.pixel_size, scene)
-    trained, found = (
-        with_formulas(dict(zip(recipe.inputs, dates, strict=True)), recipe.formulas)
-        for dates in (
-            [band.dates for band in expected],
-            [dates_of(scene.bands, variable) for variable in variables_of(scene.bands)],
-        )
-    )
-    shifts = {}
-    for layer, kind in dict.fromkeys((f.layer, f.kind) for f in recipe.features if found[f.layer]):
-        old, new = days_of(trained[layer]), days_of(found[layer])
-        if kind == "date" and not np.array_equal(old // 1, new // 1):
-            raise ImageError(
-                f"The model uses {layer} on each of {_span(trained[layer])}, but the image has "
-                f"{_span(found[layer])}. To classify other dates, train without `bands`: "
-                "--features percentiles,composites,gapfill,harmonics."
-            )
-        shifts[layer] = round(YEAR * round((new[0] + new[-1] - old[0] - old[-1]) / 2 / YEAR))
-        gap = max(new[0] - old[0] - shifts[layer], old[-1] + shifts[layer] - new[-1])
-        if check_seasons and kind == "gapfill" and gap > _OTHER_SEASON:
-            raise _season_error(layer, trained[layer], found[layer], gap)
-
-    def moved(feature: Feature) -> Feature:
-        is_regular = feature.kind == "gapfill"
-        return replace(feature, at=feature.at + shifts[feature.layer]) if is_regular else feature
-
-    return replace(recipe, features=tuple(map(moved, recipe.features)))
+    recipe = recipe and in_years_of(scene, recipe, expected, settings.range_check)
+    return on_training_scale(scene, expected) if settings.range_check else scene, recipe
 
 
 def _require_pixel_size(trained: float, scene: Scene) -> None:
@@ -124,7 +36,3 @@ def _require_pixel_size(trained: float, scene: Scene) -> None:
             f"The model's windows were learned on pixels of {trained:.3g} m, and the image's are "
             f"{found:.3g} m. Resample it with --resolution, or train on pixels of its size."
         )
-
-
-def _span(dates: Dates) -> str:
-    return f"{len(dates)} dates from {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d}"

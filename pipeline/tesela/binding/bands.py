@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tesela.errors import ImageError, some
@@ -13,6 +13,9 @@ from tesela.model.model import ModelBand
 from tesela.scene.bands import Band
 from tesela.scene.scene import Scene
 from tesela.scene.sensors import band_number
+
+AnyBand = Band | ModelBand
+Places = dict[int, int]  # the image's band for each of the model's
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +48,7 @@ def _clash(seen: ModelBand, band: Band) -> bool:
     return bool(seen.role and band.role and seen.role != band.role)
 
 
-def _places(scene: Scene, expected: Sequence[ModelBand]) -> dict[int, int]:
+def _places(scene: Scene, expected: Sequence[ModelBand]) -> Places:
     names = [name_key(band.name or "") for band in scene.bands]
     wanted = [name_key(band.name or "") for band in expected]
     counts, index = Counter(names), {name: j for j, name in enumerate(names)}
@@ -61,17 +64,9 @@ def _places(scene: Scene, expected: Sequence[ModelBand]) -> dict[int, int]:
         for i, name in enumerate(wanted)
         if name and name in index and not _clash(expected[i], scene.bands[index[name]])
     }
-    taken = set(place.values())
-    mine = _own({i: {b.role} for i, b in enumerate(expected) if b.role and i not in place})
-    theirs = _own({j: {b.role} for j, b in enumerate(scene.bands) if b.role and j not in taken})
-    place |= {mine[role]: theirs[role] for role in mine.keys() & theirs.keys()}
+    place |= _paired_by(lambda band: band.role, scene, expected, place)
     place |= _by_number(scene, expected, place)
-    # A series is often named for its file: ndvi_2017 meets ndvi.
-    mine = _own({i: _words(b.name) for i, b in enumerate(expected) if b.dates and i not in place})
-    theirs = _own(
-        {j: _words(b.name) for j, b in enumerate(scene.bands) if b.date and j not in place.values()}
-    )
-    place |= {mine[words]: theirs[words] for words in mine.keys() & theirs.keys()}
+    place |= _paired_by(_series_name, scene, expected, place)
     unplaced = [i for i in range(len(expected)) if i not in place]
     unused = sorted(set(range(len(names))) - set(place.values()))
     missing = [_described(expected[i]) for i in unplaced if wanted[i]]
@@ -90,32 +85,36 @@ def _places(scene: Scene, expected: Sequence[ModelBand]) -> dict[int, int]:
     return place
 
 
-def _words(name: str | None) -> set[str]:
-    """The name without its years and dates."""
-    return {re.sub(r"\d{4}[\d\W_]*|[\W_]", "", name_key(name or ""))}
+def _paired_by(
+    key: Callable[[AnyBand], str | None], scene: Scene, expected: Sequence[ModelBand], place: Places
+) -> Places:
+    """Of the bands not yet in `place`, those with a key that just one on each side has."""
+
+    def free(bands: Sequence[AnyBand], taken: set[int]) -> dict[str, int]:
+        keys = {i: key(band) for i, band in enumerate(bands) if i not in taken}
+        return _own({i: {word} for i, word in keys.items() if word is not None})
+
+    mine, theirs = free(expected, set(place)), free(scene.bands, set(place.values()))
+    return {mine[word]: theirs[word] for word in mine.keys() & theirs.keys()}
 
 
-def _by_number(
-    scene: Scene, expected: Sequence[ModelBand], place: dict[int, int]
-) -> dict[int, int]:
+def _series_name(band: AnyBand) -> str | None:
+    """Without years and dates, since a series is often named for its file: ndvi_2017 meets ndvi."""
+    is_series = band.date if isinstance(band, Band) else band.dates
+    return re.sub(r"\d{4}[\d\W_]*|[\W_]", "", name_key(band.name or "")) if is_series else None
+
+
+def _number(band: AnyBand) -> str | None:
+    return band_number(band.name) or band_number(band.file_tag) if band.name else None
+
+
+def _by_number(scene: Scene, expected: Sequence[ModelBand], place: Places) -> Places:
     """Bands named B2, of a sensor that is not known, meet a product's B02."""
-
-    def numbers(bands: Sequence[Band | ModelBand], taken: Container[int]) -> dict[str, int]:
-        found = {
-            i: b.name and (band_number(b.name) or band_number(b.file_tag))
-            for i, b in enumerate(bands)
-        }
-        return _own({i: {number} for i, number in found.items() if number and i not in taken})
-
-    mine, theirs = numbers(expected, place), numbers(scene.bands, set(place.values()))
-    pairs = {mine[number]: theirs[number] for number in mine.keys() & theirs.keys()}
+    pairs = _paired_by(_number, scene, expected, place)
     pairs = {i: j for i, j in pairs.items() if not _clash(expected[i], scene.bands[j])}
-    if guessed := [
-        expected[i].name
-        for i, j in sorted(pairs.items())
-        if expected[i].role != scene.bands[j].role
-    ]:
-        log.warning(f"{some(guessed)} bind by number, which is right only for the same sensor.")
+    guessed = [i for i, j in sorted(pairs.items()) if expected[i].role != scene.bands[j].role]
+    if names := some(expected[i].name for i in guessed):
+        log.warning(f"{names} bind by number, which is right only for the same sensor.")
     return pairs
 
 
@@ -126,7 +125,7 @@ def _described(band: ModelBand) -> str:
 
 def _by_clues(
     scene: Scene, expected: Sequence[ModelBand], unplaced: list[int], unused: list[int]
-) -> dict[int, int]:
+) -> Places:
     """Pair the remaining bands by a word that only one on each side has, or else in order."""
     bands = scene.bands
     # The files of training, even if one's name is a word of another's: dist and river_dist.

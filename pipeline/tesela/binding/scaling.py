@@ -53,11 +53,9 @@ def on_training_scale(scene: Scene, expected: Sequence[ModelBand]) -> Scene:
 
 def _scaled_as(band: Band, seen: ModelBand) -> Band:
     is_bare = (band.scale, band.offset) == (1, 0) and not band.scaled_by_user
-    return (
-        replace(band, scale=seen.scale, offset=seen.offset)
-        if is_bare and seen.scaled_by_user
-        else band
-    )
+    if is_bare and seen.scaled_by_user:
+        return replace(band, scale=seen.scale, offset=seen.offset)
+    return band
 
 
 def _fault(scene: Scene, patches: list[Patch], expected: Sequence[ModelBand]) -> str | None:
@@ -72,11 +70,9 @@ def _fault(scene: Scene, patches: list[Patch], expected: Sequence[ModelBand]) ->
     odd = []
     for variable, seen in measured or everything:
         parts = [replace(p, scene=scene).at(variable, np.flatnonzero(p.valid), np) for p in patches]
-        found, band = (
-            np.concatenate([p.values() for p in parts], axis=None),
-            scene.bands[variable[0]],
-        )
-        if _on_another_scale(band, found := found[~np.isnan(found)], seen):
+        values = np.concatenate([part.values() for part in parts], axis=None)
+        band, found = scene.bands[variable[0]], values[~np.isnan(values)]
+        if _on_another_scale(band, found, seen):
             odd.append(
                 f"{band} runs from {found.min():g} to {found.max():g}, "
                 f"against {seen.low:g} to {seen.high:g}"

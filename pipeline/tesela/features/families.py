@@ -68,15 +68,12 @@ def inner(plane: np.ndarray, margin: int) -> np.ndarray:
 def working_bytes(group: Sequence[Feature], dates: int, recipe: Recipe) -> int:
     """At most how much memory computing a group takes for each pixel, on either device."""
     sorting = 6 * dates + 64 if dates else 0
-    return (
-        8 * len(group)
-        + sorting
-        + {
-            "context": 112,
-            "texture": 208,
-            "terrain": 80,
-            "composite": 4 * dates,
-            "gapfill": 16 * len(group),
-            "harmonic": 4 * dates + 4 * (2 * recipe.harmonics + 3) ** 2,
-        }.get(group[0].family, 0)
-    )
+    own = {
+        "context": 112,
+        "texture": 208,
+        "terrain": 80,
+        "composite": 4 * dates,
+        "gapfill": 16 * len(group),
+        "harmonic": 4 * dates + 4 * (2 * recipe.harmonics + 3) ** 2,
+    }
+    return 8 * len(group) + sorting + own.get(group[0].family, 0)

@@ -11,7 +11,7 @@ from tesela.features.catalogue import needing_reflectance
 from tesela.features.patch import probe
 from tesela.features.recipe import Feature, Formula, Recipe
 from tesela.features.stack import Stack
-from tesela.features.variables import dates_of, variables_of, with_formulas
+from tesela.features.variables import layer_dates
 from tesela.scene.scene import Scene
 
 _PROBES = 5  # along each side
@@ -49,8 +49,7 @@ def _typical_values(recipe: Recipe, scene: Scene, layers: list[str]) -> dict[str
     """Some valid values of each layer, or of its median over time; just 0 if there are none."""
     if not layers:
         return {}
-    inputs = (dates_of(scene.bands, variable) for variable in variables_of(scene.bands))
-    dates = with_formulas(dict(zip(recipe.inputs, inputs, strict=True)), recipe.formulas)
+    dates = layer_dates(recipe, scene.bands)
     features = (Feature(n, n, "percentile", 50) if dates[n] else Feature(n, n) for n in layers)
     stack = Stack(scene, replace(recipe, features=tuple(features)))
     found = np.hstack([stack.compute(p, np.flatnonzero(p.valid)) for p in probe(scene, _PROBES)])

@@ -37,12 +37,8 @@ log = logging.getLogger(__name__)
 def plan_features(scene: Scene, settings: Settings) -> tuple[Scene, Recipe]:
     """The recipe, and the scene less the bands that it can do without."""
     words = [word.casefold() for word in settings.features]
-    for key, families in _SETTINGS.items() if settings.algorithm != "auto" else ():
-        if getattr(settings, key) != Settings.model_fields[key].default and not {*families} & {
-            *words
-        }:
-            flag = key.replace("_", "-")
-            log.warning(f"--{flag} does nothing without --features {' or '.join(families)}.")
+    if settings.algorithm != "auto":
+        _warn_of_idle_settings(words, settings)
     if words == ["bands"] and not settings.expression:
         return scene, bands_alone(scene.bands)
 
@@ -77,6 +73,14 @@ def plan_features(scene: Scene, settings: Settings) -> tuple[Scene, Recipe]:
     formulas = tuple(formula for formula in recipe.formulas if formula.name in needed)
     indices = [index for index in names.indices if index.name in needed]
     return scene, learn(replace(recipe, inputs=tuple(kept), formulas=formulas), scene, indices)
+
+
+def _warn_of_idle_settings(words: list[str], settings: Settings) -> None:
+    for key, families in _SETTINGS.items():
+        is_changed = getattr(settings, key) != Settings.model_fields[key].default
+        if is_changed and set(families).isdisjoint(words):
+            flag = key.replace("_", "-")
+            log.warning(f"--{flag} does nothing without --features {' or '.join(families)}.")
 
 
 def _features(names: Names, settings: Settings) -> Iterator[Feature]:
@@ -118,11 +122,8 @@ def _in_windows(
     if word == "context":
         given, sizes, kinds = settings.context_of, settings.windows, ["mean", "std"]
     else:
-        given, sizes, kinds = (
-            settings.texture_of,
-            settings.texture_windows,
-            [*settings.texture_measures],
-        )
+        given, sizes = settings.texture_of, settings.texture_windows
+        kinds = list(settings.texture_measures)
         sharp = [names.by_role[role] for role in ("nir", "nir08", "pan") if role in names.by_role]
         layers = (sharp + layers)[:1]
     if not (layers := [names.quantity(each) for each in given or ()] or layers):

@@ -14,7 +14,7 @@ from tesela.features import compute_features, families
 from tesela.features.layers import Layers
 from tesela.features.patch import Patch, pick
 from tesela.features.recipe import Recipe
-from tesela.features.variables import bands_alone, dates_of, variables_of, with_formulas
+from tesela.features.variables import bands_alone, layer_dates, variables_of
 from tesela.scene.scene import Scene
 
 _EXPRESSION_TEMPORARIES = 4
@@ -28,14 +28,11 @@ class Stack:
         self, scene: Scene, recipe: Recipe | None = None, used: Iterable[int] | None = None
     ) -> None:
         """Without a recipe, the bands alone. Features that are not `used` come out as 0."""
-        plain = bands_alone(scene.bands)
-        self.scene, self.recipe = scene, (recipe := recipe or plain)
+        recipe = recipe or bands_alone(scene.bands)
+        self.scene, self.recipe = scene, recipe
         self._variables = dict(zip(recipe.inputs, variables_of(scene.bands), strict=True))
         self._formulas = {formula.name: formula for formula in recipe.formulas}
-        self._dates = with_formulas(
-            {name: dates_of(scene.bands, bands) for name, bands in self._variables.items()},
-            recipe.formulas,
-        )
+        self._dates = layer_dates(recipe, scene.bands)
         recipe.require_room(self._dates)
         self.is_bands = [
             self._variables[f.layer][f.at]
@@ -101,7 +98,6 @@ class Stack:
 
         Only valid pixels have meaningful features. `chosen` and the result belong to `xp`.
         """
-
         if self._is_plain:
             raw = [pick(xp.asarray(patch.within(layer)), chosen) for layer in patch.pixels.raw]
             return compute_features(raw, self.scene.scaling)

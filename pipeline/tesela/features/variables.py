@@ -53,6 +53,12 @@ def with_formulas(dates: dict[str, Dates], formulas: Iterable[Formula]) -> dict[
     return dates
 
 
+def layer_dates(recipe: Recipe, bands: Sequence["Band"]) -> dict[str, Dates]:
+    """The dates of each of a recipe's layers, in a scene with these bands."""
+    dates = (dates_of(bands, variable) for variable in variables_of(bands))
+    return with_formulas(dict(zip(recipe.inputs, dates, strict=True)), recipe.formulas)
+
+
 def values_of(layer: str, dates: Dates) -> list[Feature]:
     """The layer as it is: one feature, or one for each date."""
     seen: Counter[str] = Counter()
