@@ -28,13 +28,13 @@ from tests.files import (
 pytestmark = [pytest.mark.usefixtures("here"), pytest.mark.filterwarnings("ignore:'crs' was not")]
 
 
-def sample(labels, image=None, cap=10**6, tile=16, workers=2, seed=0, **options):
+def sample(labels, image=None, cap=10**6, tile=16, workers=2, seed=0, names=None, **options):
     """By default the image's two bands hold each pixel's own row and column."""
     scene = tesela.open_scene(
         image or write_raster("where.tif", np.indices((ROWS, COLUMNS), "int16"))
     )
     opened = open_labels(labels, scene.grid, **options)
-    return extract_samples(scene, opened, cap, seed, Budget(workers, 2**28, tile))
+    return extract_samples(scene, opened, cap, seed, Budget(workers, 2**28, tile), names=names)
 
 
 def found(samples):
@@ -177,6 +177,15 @@ def test_training_says_which_band_cost_which_class_and_names_a_lost_class(caplog
         "No valid pixel is left of c (3)",
     ):
         assert note in caplog.text
+
+
+def test_the_notes_on_lost_pixels_use_the_names_that_the_user_gave(caplog):
+    image = striped(1, "int16")
+    image[0, :, 40:] = -1
+    labels = write_raster("a.tif", STRIPE.astype("uint8"))
+    sample(labels, write_raster("b.tif", image, nodata=-1), names={"0": "Sea", "2": "Town"})
+    assert "in b.tif: Town (2) 800." in caplog.text
+    assert "No valid pixel is left of Town (2)" in caplog.text
 
 
 def test_a_raster_of_labels_keeps_class_zero_its_colours_and_its_nodata():

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Mapping
 
 from tesela.budget import Budget
 from tesela.errors import LabelError, some
@@ -24,13 +25,15 @@ def extract_samples(
     budget: Budget,
     recipe: Recipe | None = None,
     is_part: bool = False,
+    names: Mapping[str, str] | None = None,
 ) -> Samples:
     """At most `cap` samples. They do not depend on the tiles or on the number of workers.
 
-    One class is enough in a scene that `is_part` of several.
+    One class is enough in a scene that `is_part` of several. The user's `names` for the classes
+    are only for the notes.
     """
     pool = gather(Stack(scene, recipe), labels, cap, seed, budget, "Sampling")
-    notes = labels.notes() + _describe_losses(pool, scene, labels)
+    notes = labels.notes() + _describe_losses(pool, scene, labels, names or {})
     legend = labels.legend.of_codes(pool.valid)
     is_quantity = measures_quantity(labels)
     if is_quantity and not legend.classes:
@@ -62,22 +65,24 @@ def values_under(scene: Scene, labels: Labels, cap: int, budget: Budget) -> Samp
     return pool.samples()
 
 
-def _describe_losses(pool: Pool, scene: Scene, labels: Labels) -> list[str]:
+def _describe_losses(
+    pool: Pool, scene: Scene, labels: Labels, names: Mapping[str, str]
+) -> list[str]:
     """Which bands cost which classes how many pixels, and which classes are lost."""
+    seen = set(labels.expected_codes).union(*pool.lost.values())
+    legend = labels.legend.of_codes(seen)
+    legend = legend.restyled({w: name for w, name in names.items() if legend.find(w) in seen}, {})
     culprits = defaultdict(list)
     for band, lost in sorted(pool.lost.items()):
         if lost:
-            costs = some(
-                (f"{c} {lost[c.code]:,}" for c in labels.legend.of_codes(lost).classes), 30
-            )
+            costs = some((f"{c} {lost[c.code]:,}" for c in legend.of_codes(lost).classes), 30)
             culprits[costs].append("undeclared fill" if band == FILL else scene.bands[band])
     cause = "nodata or cloud" if any(band.masked for band in scene.bands) else "nodata"
     notes = [
         f"Labelled pixels lost to {cause} in {some(bands, 6)}: {costs}."
         for costs, bands in culprits.items()
     ]
-    seen = set(labels.expected_codes).union(*pool.lost.values())
-    absent = labels.legend.of_codes(seen - pool.valid.keys()).classes
+    absent = legend.of_codes(seen - pool.valid.keys()).classes
     return notes + [
         f"No valid pixel is left of {entry}, so the model will not have it." for entry in absent
     ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from tesela.errors import LabelError, some
 from tesela.labels.marks import Marks
-from tesela.legend import LandClass, Legend, name_key
+from tesela.legend import Legend, name_key
 from tesela.sampling.quota import choose
 from tesela.sampling.samples import Samples
 
@@ -14,7 +14,8 @@ from tesela.sampling.samples import Samples
 def merge_samples(first: Samples, second: Samples, cap: int, seed: int) -> Samples:
     """Bands are kept only where both scenes have as many dates, and are otherwise NaN."""
     other = first if first.is_quantity else second  # a quantity goes by its first name
-    legend, places = _one_legend(first.legend, other.legend)
+    legend = _one_legend(first.legend, other.legend)
+    places = [_places(side.legend, legend) for side in (first, other)]
     codes, labelled = legend.codes.astype(np.int32), np.zeros(len(legend), np.int64)
     parts, offset = [], 0
     for samples, place in zip((first, second), places, strict=True):
@@ -40,38 +41,37 @@ def merge_samples(first: Samples, second: Samples, cap: int, seed: int) -> Sampl
     )
 
 
-def _one_legend(one: Legend, other: Legend) -> tuple[Legend, list[np.ndarray]]:
-    """The legend, and where each side's classes are in it."""
-    classes: dict[int, LandClass] = {}
+def _one_legend(one: Legend, other: Legend) -> Legend:
+    """Text classes are numbered anew, unless one side has codes for them."""
     if one.from_text and other.from_text:
         by_name = {name_key(entry.name): entry for entry in (*other.classes, *one.classes)}
-        classes = {
-            code: replace(by_name[key], code=code) for code, key in enumerate(sorted(by_name), 1)
-        }
-    for entry in (entry for side in (one, other) if not side.from_text for entry in side.classes):
+        numbered = enumerate(sorted(by_name), 1)
+        return Legend(tuple(replace(by_name[key], code=n) for n, key in numbered), from_text=True)
+    if one.from_text or other.from_text:
+        return other if one.from_text else one
+
+    classes = {entry.code: entry for entry in one.classes}
+    for entry in other.classes:
         known = classes.setdefault(entry.code, entry)
         if known.is_named and entry.is_named and name_key(known.name) != name_key(entry.name):
             raise _disagreement(f"One has {known}, and another {entry}")
         if not known.is_named:
             classes[entry.code] = replace(entry, colour=known.colour or entry.colour)
-    legend = Legend(
-        tuple(classes[code] for code in sorted(classes)), one.from_text and other.from_text
-    )
+    theirs = {name_key(entry.name): entry for entry in other.classes if entry.is_named}
+    for entry in one.classes:
+        namesake = theirs.get(name_key(entry.name), entry)
+        if namesake.code not in one.codes:
+            raise _disagreement(f"One has {entry}, and another {namesake}")
+    return Legend(tuple(classes[code] for code in sorted(classes)))
 
-    places = []
-    for side in (one, other):
-        codes = [legend.find(c.name) if side.from_text else c.code for c in side.classes]
-        if lost := [
-            name for name, code in zip(side.names, codes, strict=True) if code not in classes
-        ]:
-            raise _disagreement(f"One has codes, and another names that lack one: {some(lost)}")
-        places.append(np.searchsorted(legend.codes, np.array(codes)))
-    theirs = {name_key(c.name): c for c in other.classes if c.is_named and not other.from_text}
-    for entry in one.classes if not one.from_text else ():
-        twin = theirs.get(name_key(entry.name), entry)
-        if twin.code != entry.code and twin.code not in one.codes:
-            raise _disagreement(f"One has {entry}, and another {twin}")
-    return legend, places
+
+def _places(side: Legend, legend: Legend) -> np.ndarray:
+    """Where each of one side's classes is in the common legend."""
+    codes = [legend.find(c.name) if side.from_text else c.code for c in side.classes]
+    known = set(legend.codes.tolist())
+    if lost := [name for name, code in zip(side.names, codes, strict=True) if code not in known]:
+        raise _disagreement(f"One has codes, and another names that lack one: {some(lost)}")
+    return np.searchsorted(legend.codes, np.array(codes))
 
 
 def _disagreement(how: str) -> LabelError:

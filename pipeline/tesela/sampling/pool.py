@@ -38,7 +38,7 @@ def gather(
 
 
 @dataclass(frozen=True)
-class _Catch:
+class _TileSamples:
     """A tile's best samples, and counts of all its labelled pixels."""
 
     table: np.ndarray
@@ -50,7 +50,7 @@ class _Catch:
 
 def _sample_tile(
     stacks: list[Stack], labels: Labels, cap: int, seed: int, tile: Window
-) -> tuple[_Catch | None, int]:
+) -> tuple[_TileSamples | None, int]:
     """Also gives the pixels on which classes disagree."""
     marks, conflicts = labels.marks(tile), labels.conflicts.get(tile, 0)
     if not len(marks.code):
@@ -62,8 +62,9 @@ def _sample_tile(
     kept = kept[choose(marks.take(kept), cap, seed)]
     table = np.hstack([features_at(s, patch, index[0][kept], index[1][kept]) for s in stacks])
 
-    masks = dict(enumerate(pixels.band_valid)) | {
-        FILL: None if pixels.fill is None else ~pixels.fill
+    masks = {
+        FILL: None if pixels.fill is None else ~pixels.fill,
+        **dict(enumerate(pixels.band_valid)),
     }
     gaps = index[0][~valid], index[1][~valid]
     lost = {
@@ -72,7 +73,7 @@ def _sample_tile(
         if mask is not None
     }
     counts = _count(marks.code[valid]), _count(marks.group[valid])
-    return _Catch(table, marks.take(kept), *counts, lost), conflicts
+    return _TileSamples(table, marks.take(kept), *counts, lost), conflicts
 
 
 class Pool:
@@ -86,47 +87,43 @@ class Pool:
         self.valid: Counter[int] = Counter()
         self.lost: defaultdict[int, Counter[int]] = defaultdict(Counter)  # by band, then class
 
-    def add(self, tile: Window, found: tuple[_Catch | None, int]) -> None:
-        catch, self._labels.conflicts[tile] = found
-        if not catch:
+    def add(self, tile: Window, found: tuple[_TileSamples | None, int]) -> None:
+        best, self._labels.conflicts[tile] = found
+        if not best:
             return
         with self._lock:
-            self.valid.update(catch.valid)
-            self._by_group.update(catch.by_group)
+            self.valid.update(best.valid)
+            self._by_group.update(best.by_group)
             require_few_classes(len(self.valid), self._labels.path)
-            for band, counts in catch.lost.items():
+            for band, counts in best.lost.items():
                 self.lost[band].update(counts)
-            self._parts.append((catch.table, catch.marks))
+            self._parts.append((best.table, best.marks))
             if sum(len(features) for features, _ in self._parts) > 3 * self._cap:
-                self._parts = [self.merged()]
+                self._parts = [self._merged()]
 
     def samples(self) -> Samples:
-        table, marks = self.merged()
+        table, marks = self._merged()
         if np.isinf(table).any():
             raise ImageError("Scaled values do not fit in 32 bits. Check --scale and --offset.")
         order = np.lexsort((marks.group, marks.column, marks.row))
         legend = self._labels.legend.of_codes(self.valid)
-        labelled = tuple(self.valid[code] for code in legend.codes.tolist())
-        is_raster = isinstance(self._labels, RasterLabels)
         stack, table = self._stack, table[order]
-        features = np.ascontiguousarray(table[:, : len(stack.recipe.features)])
-        bands = table[:, -len(stack.scene.bands) :]
         groups, group = np.unique(marks.group[order], return_inverse=True)
         return Samples(
-            features,
-            marks.take(order),
-            legend,
-            labelled,
-            is_raster,
-            bands,
-            stack.recipe,
-            (stack.scene.grid,),
-            stack.coded,
-            np.zeros(len(table), np.int32),
-            np.array([self._by_group[each] for each in groups.tolist()])[group],
+            features=np.ascontiguousarray(table[:, : len(stack.recipe.features)]),
+            marks=marks.take(order),
+            legend=legend,
+            labelled=tuple(self.valid[code] for code in legend.codes.tolist()),
+            from_raster=isinstance(self._labels, RasterLabels),
+            bands=table[:, -len(stack.scene.bands) :],
+            recipe=stack.recipe,
+            grids=(stack.scene.grid,),
+            coded=stack.coded,
+            scene=np.zeros(len(table), np.int32),
+            group_pixels=np.array([self._by_group[each] for each in groups.tolist()])[group],
         )
 
-    def merged(self) -> tuple[np.ndarray, Marks]:
+    def _merged(self) -> tuple[np.ndarray, Marks]:
         features, marks = zip(*self._parts, strict=True)
         together = Marks.joined(marks)
         kept = choose(together, self._cap, self._seed)

@@ -21,7 +21,7 @@ class Samples:
     recipe: Recipe
     grids: tuple[Grid, ...]  # of the scenes
     coded: np.ndarray  # whether each feature holds codes
-    scene: np.ndarray  # each sample's index into those; its mark is on that grid
+    scene: np.ndarray  # each sample's index into `grids`; its mark is on that grid
     group_pixels: np.ndarray  # the valid pixels of each sample's group, before the cap
 
     @property
