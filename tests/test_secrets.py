@@ -120,6 +120,17 @@ def test_a_whole_job_on_signed_files_gives_nothing_away(cli, port, form, caplog)
     assert not any(SECRET.encode() in content for content in everything_written())
 
 
+def test_a_secret_that_is_a_folder_of_the_url_reaches_no_output(cli, port):
+    image, labels = (f"http://127.0.0.1:{port}/{SECRET}/{n}" for n in ("image.tif", "labels.fgb"))
+    for line in (
+        f"train {image} --labels {labels} {QUICK} -o m",
+        f"classify {image} --model m -o map.tif",
+        f"evaluate map.tif {image} --reference {labels} -o report",
+    ):
+        assert cli(line)[0] == 0
+    assert not any(SECRET.encode() in content for content in everything_written())
+
+
 def test_maps_on_a_server_are_sampled_and_compared_without_their_signatures(cli, port):
     mapped, labels = f"/vsicurl/{signed(port, 'map.tif')}", signed(port, "labels.gpkg")
     for line in (
