@@ -32,7 +32,9 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack
         first, recipe = plan_features(first, settings)
     stacks = [Stack(first, recipe)]
     labels = open_training_labels(settings, first.grid)
-    samples = extract_samples(first, labels, cap, seed, budget, recipe, is_part=bool(others))
+    samples = extract_samples(
+        first, labels, cap, seed, budget, recipe, is_part=bool(others), names=settings.names
+    )
     if settings.cloud_mask and _is_unmasked_series(first, samples):
         log.warning(
             "The time series has no mask and no gaps, so any clouds in it count as ground. "
@@ -42,7 +44,9 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack
     for scene, own in others:
         scene, fitted = suited(scene, expected, recipe, own)
         labels = open_training_labels(own, scene.grid)
-        more = extract_samples(scene, labels, cap, seed, budget, fitted, is_part=True)
+        more = extract_samples(
+            scene, labels, cap, seed, budget, fitted, is_part=True, names=own.names
+        )
         samples = merge_samples(samples, more, cap, seed)
         stacks.append(Stack(scene, fitted))
     return stacks, samples
