@@ -28,13 +28,13 @@ from tests.files import (
 pytestmark = [pytest.mark.usefixtures("here"), pytest.mark.filterwarnings("ignore:'crs' was not")]
 
 
-def sample(labels, image=None, cap=10**6, tile=16, workers=2, seed=0, **options):
+def sample(labels, image=None, cap=10**6, tile=16, workers=2, seed=0, names=None, **options):
     """By default the image's two bands hold each pixel's own row and column."""
     scene = tesela.open_scene(
         image or write_raster("where.tif", np.indices((ROWS, COLUMNS), "int16"))
     )
     opened = open_labels(labels, scene.grid, **options)
-    return extract_samples(scene, opened, cap, seed, Budget(workers, 2**28, tile))
+    return extract_samples(scene, opened, cap, seed, Budget(workers, 2**28, tile), names=names)
 
 
 def found(samples):
@@ -179,6 +179,15 @@ def test_training_says_which_band_cost_which_class_and_names_a_lost_class(caplog
         assert note in caplog.text
 
 
+def test_the_notes_on_lost_pixels_use_the_names_that_the_user_gave(caplog):
+    image = striped(1, "int16")
+    image[0, :, 40:] = -1
+    labels = write_raster("a.tif", STRIPE.astype("uint8"))
+    sample(labels, write_raster("b.tif", image, nodata=-1), names={"0": "Sea", "2": "Town"})
+    assert "in b.tif: Town (2) 800." in caplog.text
+    assert "No valid pixel is left of Town (2)" in caplog.text
+
+
 def test_a_raster_of_labels_keeps_class_zero_its_colours_and_its_nodata():
     codes = STRIPE.astype("uint8")
     codes[:10] = 255
@@ -279,3 +288,12 @@ def test_a_raster_of_labels_in_an_impossible_crs_gives_both_extents(crs):
 def test_a_nameless_class_zero_among_named_ones_is_kept_but_pointed_out(caplog):
     samples = sample(write_vector("a.gpkg", label=[0, 1, 2], name=[None, "sea", "town"]))
     assert (samples.labelled, "--ignore 0" in caplog.text) == ((100, 100, 100), True)
+
+
+def test_polygons_on_both_sides_of_the_antimeridian_label_an_image_across_it():
+    image = write_raster(
+        "a.tif", striped(), crs="EPSG:4326", transform=Affine(0.01, 0, 179.8, 0, -0.01, -16)
+    )
+    boxes = [shapely.box(west, -20, west + 10, -10) for west in (170, -180, -5)]
+    labels = write_vector("a.gpkg", boxes, "EPSG:4326", id=[1, 2, 3])
+    assert sample(labels, image).labelled == (20 * ROWS, 40 * ROWS)

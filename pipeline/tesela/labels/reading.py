@@ -43,7 +43,7 @@ def read_features(
         raise LabelError(f"{path} has no layers, so it has no '{layer}'. Leave the layer out.")
     if suffix in TABLES:
         table = read_sheet(path, coordinates.is_header, coordinates.NEEDS, layer)
-        frame = coordinates.locate(table, path, bool(crs and crs.is_projected))
+        frame = coordinates.as_features(table, path, bool(crs and crs.is_projected))
     elif suffix in KML:
         frame = read_kml(path, layer)
     elif suffix in PARQUET:
@@ -54,6 +54,10 @@ def read_features(
         raise LabelError(f"{path} has no features.")
     frame = frame.reset_index(drop=True)
     return frame.set_crs(crs.to_wkt(), allow_override=True) if crs else frame
+
+
+def crs_of(frame: geopandas.GeoDataFrame) -> CRS | None:
+    return CRS.from_wkt(frame.crs.to_wkt()) if frame.crs else None
 
 
 def _read_parquet(path: str) -> geopandas.GeoDataFrame:
