@@ -28,7 +28,7 @@ def here(tmp_path, monkeypatch):
 @pytest.fixture
 def cli(here, monkeypatch, capsys):
     """Run a command line in this process, and return its status, output and errors."""
-    from tesela.cli import main
+    from tesela.cli.main import main
 
     log = logging.getLogger("tesela")
 

@@ -1,6 +1,7 @@
 import json
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import tesela
+from tesela.errors import OutputError
 from tests.files import STRIPE, read, standard_job, write_raster
 
 CONFIG = """
@@ -87,6 +89,12 @@ def test_a_mistake_gives_one_message_and_status_2_and_writes_nothing(cli, line, 
     assert sorted(os.listdir()) == before
 
 
+def test_a_model_does_not_replace_the_labels_of_a_later_scene():
+    labels = ["labels.gpkg", shutil.copy("labels.gpkg", "more.gpkg")]
+    with pytest.raises(OutputError, match="also an input"):
+        tesela.train(["image.tif"] * 2, labels, cv=0, model="more.gpkg", overwrite=True)
+
+
 @pytest.mark.parametrize(
     ("addition", "message"),
     [
@@ -108,7 +116,7 @@ def test_a_mistake_in_a_config_stops_the_run_before_any_output(cli, addition, me
     [
         ("tesela.classify('image.tif', 'm', 'map.tif')", "sklearn xgboost geopandas matplotlib"),
         ("import tesela.features; tesela.load_model('m').predict([[1, 2, 3, 4]])", "rasterio"),
-        ("import tesela.cli", "numpy"),
+        ("import tesela.cli.main", "numpy"),
         ("tesela.train('image.tif', 'codes.tif', cv=0)", "sklearn pandas scipy.linalg pyproj"),
     ],
 )

@@ -11,7 +11,7 @@ from distributed import LocalCluster
 
 import tesela
 from tesela.config import load_settings
-from tesela.schema import config_schema
+from tesela.config.schema import config_schema
 from tests.files import STRIPE, block, read, write_raster, write_vector
 from tests.scene.made import SIDE, write_safe
 
@@ -44,7 +44,7 @@ def test_the_examples_point_at_a_schema_that_is_up_to_date():
 
 def test_a_sentinel_2_scene(example):
     write_safe("scene.SAFE"), write_fields("polygons.gpkg")
-    assert example("sentinel-2.yaml", "inspect --config {} --json") == {"trouble": []}
+    assert example("sentinel-2.yaml", "inspect --config {} --json")["trouble"] == []
     assert "ndvi" in map(
         str.lower, example("sentinel-2.yaml", "run {} " + QUICK)["model"]["features"]
     )

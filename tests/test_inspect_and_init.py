@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -50,6 +51,28 @@ def test_a_model_shows_its_features_and_whether_it_suits_an_image(cli):
 def test_a_map_shows_its_classes(cli):
     tesela.classify("image.tif", tesela.train("image.tif", "labels.gpkg"), "map.tif")
     assert re.search(r"water +800", cli("inspect map.tif")[1])
+
+
+def test_json_has_the_facts_of_an_image_its_labels_and_a_model(cli):
+    def facts(line):
+        return json.loads(cli(f"inspect {line} --json")[1], parse_constant=pytest.fail)
+
+    write_raster("named.tif", striped(dtype="float32"), ["red", "nir", "c", "d"], nodata=np.nan)
+    model = tesela.train("named.tif", "labels.gpkg", algorithm="gaussian-nb", cv=0, model="m")
+    found = facts("named.tif --labels labels.gpkg --model m")
+    image, first = found["image"], found["image"]["bands"][0]
+    assert (image["height"], image["width"], image["crs"]) == (40, 60, "EPSG:32633")
+    assert image["bounds"] == [500_000, 4_999_600, 500_600, 5_000_000]
+    assert (first["role"], first["dtype"], first["nodata"]) == ("red", "float32", "nan")
+    assert [(c["samples"], c["features"]) for c in found["labels"]["classes"]] == [(100, 1)] * 3
+    assert (found["model"]["suits"], found["model"]["algorithm"]) == (True, "gaussian-nb")
+    assert [band["name"] for band in facts("m")["model"]["bands"]] == ["red", "nir", "c", "d"]
+    alone = facts("labels.gpkg")
+    assert (alone["image"], alone["labels"]["geometries"]) == (None, {"Polygon": 3})
+    write_vector("heights.gpkg", height=[1.5, 2.5, 9.0])
+    assert facts("heights.gpkg --task regression")["labels"]["median"] == 2.5
+    tesela.classify("named.tif", model, "map.tif")
+    assert [c["pixels"] for c in facts("map.tif")["image"]["classes"]] == [800] * 3
 
 
 def test_init_writes_a_config_that_runs(cli):

@@ -19,7 +19,7 @@ import typer
 from sklearn.ensemble import RandomForestClassifier
 
 import tesela
-from tesela.cli import app
+from tesela.cli.app import app
 from tesela.settings import Settings
 from tests.files import block, centre, write_raster, write_vector
 from tests.scene.made import L2A, SIDE, reflectance, write_safe

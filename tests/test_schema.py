@@ -5,8 +5,8 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from tesela.config import load_settings
+from tesela.config.schema import config_schema
 from tesela.errors import SettingsError
-from tesela.schema import config_schema
 
 VALIDATOR = Draft202012Validator(config_schema())
 EXAMPLES = [p.read_text() for p in sorted((Path(__file__).parents[1] / "configs").glob("*.yaml"))]

@@ -1,7 +1,7 @@
 import atexit
 import gc
 
-from tesela.interrupts import stopping_promptly
+from tesela.cli.interrupts import stopping_promptly
 
 
 def main() -> None:
@@ -9,9 +9,11 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     with stopping_promptly():
-        from tesela import cli  # even this takes long enough to be interrupted
+        from tesela.cli.main import (
+            main as run_command,  # even this takes long enough to be interrupted
+        )
 
-        cli.main()
+        run_command()
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tesela.assessment.drawing import Sample
     from tesela.assessment.quantities import ValueAssessment
     from tesela.assessment.results import Assessment
+    from tesela.jobs.scenes import Maps
     from tesela.mapping.files import MapSummary
     from tesela.sampling.table import TrainingTable
     from tesela.scene.scene import Scene
@@ -61,12 +62,12 @@ def train(image: Any, labels: File | Sequence[File], **settings: Any) -> Classif
 
     A list of labels goes with a list of as many scenes.
     """
-    from tesela import workflow
     from tesela.scene.opening import as_scene
+    from tesela.steps import train as step
 
     scenes = pair_scenes(image, labels, settings.get("mask"))
     labelled = [as_scene(own.pop("image"), settings | own) for own in scenes]
-    return workflow.train(labelled, labelled[0][1])
+    return step.train(labelled, labelled[0][1])
 
 
 def training_table(image: Any, labels: File, **settings: Any) -> "TrainingTable":
@@ -83,79 +84,77 @@ def training_table(image: Any, labels: File, **settings: Any) -> "TrainingTable"
 
 def write_features(image: Any, stack: File, **settings: Any) -> tuple[str, ...]:
     """Write all features as a GeoTIFF or, with `labels`, a .parquet of samples. Gives the names."""
-    from tesela import tools
     from tesela.scene.opening import as_scene
+    from tesela.steps import features as step
 
-    return tools.features(*as_scene(image, settings | {"stack": stack}))
+    return step.write_features(*as_scene(image, settings | {"stack": stack}))
 
 
-def classify(
-    image: Any, model: Classifier | File, map: File, **settings: Any
-) -> "MapSummary | dict[str, MapSummary]":
+def classify(image: Any, model: Classifier | File, map: File, **settings: Any) -> "Maps":
     """Write a class map as a Cloud-Optimized GeoTIFF. For a lazy one, see `model.classify`.
 
     With {name} in `map`, each of a list of images gets a map, and the result is by image.
     """
-    from tesela import workflow
+    from tesela.jobs.scenes import classify_images
     from tesela.scene.opening import as_scene
+    from tesela.steps import classify as step
 
     model, settings = _loaded(model, settings)
     if isinstance(image, str | os.PathLike | list | tuple):
-        return workflow.classify_images(model, Settings.of(image=image, map=map, **settings))
+        return classify_images(model, Settings.of(image=image, map=map, **settings))
     scene, job = as_scene(image, settings | {"map": map})
     if job.maps_each:
         raise SettingsError(f"{job.map} is named after each file, and this image is no file.")
-    return workflow.classify(scene, model, job)
+    return step.classify(scene, model, job)
 
 
 def smooth(map: File, smoothed: File, **settings: Any) -> "MapSummary":
     """Write a smoothed copy of a class map."""
-    from tesela import tools
+    from tesela.steps import smooth as step
 
-    return tools.smooth(Settings.of(map=map, smoothed=smoothed, **settings))
+    return step.smooth(Settings.of(map=map, smoothed=smoothed, **settings))
 
 
 def evaluate(
     map: File, reference: File, image: Any = None, **settings: Any
 ) -> "Assessment | ValueAssessment":
     """Compare a class map with a reference. With `report`, also write to that folder."""
-    from tesela import workflow
     from tesela.scene.opening import as_scene
+    from tesela.steps import evaluate as step
 
     settings |= {"map": map, "reference": reference}
     if image is None:
-        return workflow.evaluate(Settings.of(**settings))
+        return step.evaluate(Settings.of(**settings))
     scene, job = as_scene(image, settings)
-    return workflow.evaluate(job, scene)
+    return step.evaluate(job, scene)
 
 
 def compare(
     map: File, other_map: File, reference: File | None = None, **settings: Any
 ) -> "Comparison | Transitions":
     """Test two maps on one reference or, without one, count the change from the first."""
-    from tesela import tools
+    from tesela.steps import compare as step
 
-    job = Settings.of(map=map, other_map=other_map, reference=reference, **settings)
-    return tools.compare(job)
+    return step.compare(Settings.of(map=map, other_map=other_map, reference=reference, **settings))
 
 
 def sample(map: File, sample: File, **settings: Any) -> "Sample":
     """Draw a stratified random sample from a map, into a GeoPackage to label."""
-    from tesela import tools
+    from tesela.steps import sample as step
 
-    return tools.sample(Settings.of(map=map, sample=sample, **settings))
+    return step.sample(Settings.of(map=map, sample=sample, **settings))
 
 
 def suggest(
     image: Any, model: Classifier | File, sample: File, points: int, **settings: Any
 ) -> "Suggestions":
     """Choose so many points for further training labels, into a GeoPackage to label."""
-    from tesela import tools
     from tesela.scene.opening import as_scene
+    from tesela.steps import sample as step
 
     model, settings = _loaded(model, settings)
     scene, job = as_scene(image, settings | {"sample": sample, "suggest": points})
-    return tools.suggest(scene, model, job)
+    return step.suggest(scene, model, job)
 
 
 def plot(result: Any, kind: str | None = None, *, ax: "Axes | None" = None) -> "Axes":

@@ -20,7 +20,7 @@ from tesela.model.decision import Decision
 from tesela.model.file import write_model
 from tesela.model.model import Model
 from tesela.outputs import check_outputs, staged
-from tesela.scorable import Scorable
+from tesela.scikit.scorable import Scorable
 from tesela.shown import Shown
 
 if TYPE_CHECKING:
@@ -149,8 +149,8 @@ class Classifier(Model, Shown, Scorable):
 
         if not self.applicability:
             raise ModelError(
-                "This model keeps no training samples, so it has no area of applicability. "
-                "Train it with this release of Tesela, or leave out --applicability."
+                "This model has no area of applicability: it was imported, or its samples were "
+                "all alike. Leave out --applicability, or train a model with `tesela train`."
             )
         return Dissimilarity(self.applicability)
 

@@ -12,12 +12,14 @@ from pathlib import Path, PurePath
 from xml.etree import ElementTree
 
 import numpy as np
+import rasterio
 from pydantic import BaseModel
+from rasterio.errors import RasterioError
 
 from tesela import __version__
+from tesela.paths import is_plain_path
 
 _ARCHIVE = re.compile(r"/vsi(?:zip|tar|gzip)/\{?(.+?\.(?:zip|tar\.gz|tar|tgz|gz))\b", re.I)
-_NO_FILE = re.compile(r"/vsi|\w{2,}:")  # a URL, GDAL's memory, a database or a subdataset
 # Their objects hold their own data, so a pickle says all that there is to say.
 _SELF_CONTAINED = ("affine", "numpy", "pyproj", "rasterio", "scipy", "shapely")
 
@@ -43,7 +45,7 @@ def fingerprint(files: Iterable[str | Path], settings: object = None) -> str | N
 def _stamps(name: str) -> Iterator[tuple[object, ...]]:
     name = archive[1] if (archive := _ARCHIVE.match(name)) else name
     if not os.path.exists(name):
-        if archive or _NO_FILE.match(name):
+        if archive or not is_plain_path(name):
             raise _UnknownError
         yield name, "absent"
         return
@@ -51,11 +53,24 @@ def _stamps(name: str) -> Iterator[tuple[object, ...]]:
     for file in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
         if file.name.endswith(".aux.xml"):
             with suppress(OSError, ElementTree.ParseError):
-                if said := _less_statistics(ElementTree.parse(file).getroot()):
+                if said := _less_statistics(_less_own_names(file)):
                     yield str(file), said
                 continue
         status = file.stat()  # a copy can keep the old time of modification, but not of change
         yield str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _less_own_names(side_file: Path) -> ElementTree.Element:
+    """Whenever GDAL writes a side file, it repeats there the names that a GeoTIFF has itself."""
+    root, raster = ElementTree.parse(side_file).getroot(), str(side_file).removesuffix(".aux.xml")
+    if named := root.findall("PAMRasterBand[Description]"):
+        alone = {"driver": "GTiff", "GEOREF_SOURCES": "INTERNAL"}  # without its side file
+        with suppress(RasterioError), rasterio.open(raster, **alone) as dataset:
+            own = {str(band): name for band, name in enumerate(dataset.descriptions, 1)}
+            for band in named:
+                if band.findtext("Description") == own.get(band.get("band", "")):
+                    band[:] = [part for part in band if part.tag != "Description"]
+    return root
 
 
 def _less_statistics(element: ElementTree.Element) -> tuple[object, ...]:
@@ -63,7 +78,7 @@ def _less_statistics(element: ElementTree.Element) -> tuple[object, ...]:
     if element.tag == "Histograms" or element.get("key", "").startswith("STATISTICS_"):
         return ()
     inner = list(filter(None, map(_less_statistics, element)))
-    if len(element) and not inner:
+    if not inner and (len(element) or element.tag == "PAMRasterBand"):
         return ()
     return element.tag, element.attrib, (element.text or "").strip(), inner
 

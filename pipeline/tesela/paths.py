@@ -1,6 +1,9 @@
-"""Paths as others may see them: a folder or a signed URL is nobody else's business."""
+"""Paths as text: for GDAL, a shell, or others, to whom no folder or signature is shown."""
 
+import os
 import re
+import shlex
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +17,27 @@ _PATH = re.compile(
     )(?=[:,.]?(?:\s|$))""",
     re.VERBOSE,
 )
+
+
+def is_plain_path(name: str) -> bool:
+    """As opposed to a URL, a database, or a name of GDAL's such as NETCDF:"a.nc":red."""
+    return not re.match(r"[\w+]{2,}:|/vsi", name)
+
+
+def seen_from(folder: Path, path: str) -> str:
+    """The relative path or, on another drive of Windows, the absolute one."""
+    whole = os.path.abspath(path)
+    try:
+        return Path(os.path.relpath(whole, folder.resolve())).as_posix()
+    except ValueError:
+        return whole
+
+
+def as_typed(*words: str) -> str:
+    """Quoted for this system's shell. On Windows only double quotes count, and no path has any."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    return " ".join(word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"' for word in words)
 
 
 def file_name(path: str) -> str:

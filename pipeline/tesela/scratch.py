@@ -49,12 +49,12 @@ class Scratch:
 
     def note_draft(self) -> None:
         """Several files cannot be moved at once, and a job may be killed between two moves."""
-        self._placed.write_text(_stamp(self.draft))
+        self._placed.write_text(stamp(self.draft))
 
     @property
     def placed_the_output(self) -> bool:
         """Whether the output is the work of a job that did not get to its end."""
-        return self._placed.exists() and self._placed.read_text() == _stamp(self.output)
+        return self._placed.exists() and self._placed.read_text() == stamp(self.output)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -68,6 +68,7 @@ class Scratch:
             yield
 
 
-def _stamp(path: Path) -> str:
+def stamp(path: Path) -> str:
+    """Unlike a fingerprint, it outlasts a move and a new version of Tesela."""
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns}"

@@ -33,7 +33,7 @@ def stream_tiles(
     `work` may run on a cluster, and more than once, so it must pickle and change nothing. `take`
     gets each tile once, and is never running once this has returned or raised.
     """
-    with progress(title, len(tiles)) as advance, _threads(budget.workers) as (pool, unless_ended):
+    with _progress(title, len(tiles)) as advance, _threads(budget.workers) as (pool, unless_ended):
 
         def hand_over(index: int, result: Result) -> None:
             unless_ended(partial(take, tiles[index], result))
@@ -94,7 +94,7 @@ def _threads(count: int) -> Iterator[tuple[ThreadPoolExecutor, Callable[..., Non
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
+def _progress(title: str, total: int) -> Iterator[Callable[[], None]]:
     """A progress bar on standard error, shown if it has a title and the log is set to INFO."""
     if not (title and log.isEnabledFor(logging.INFO)):
         yield lambda: None

@@ -165,6 +165,25 @@ def test_a_mosaic_loses_no_scene_without_overwrite(cli, fault):
     np.testing.assert_array_equal(read("map.tif"), STRIPE + 1)
 
 
+def test_a_mosaic_loses_no_scene_that_is_no_longer_named(cli):
+    assert cli(MOSAIC)[0] == 0
+    before, fewer = Path("map.tif").read_bytes(), MOSAIC.replace("b.tif ", "")
+    status, _, err = cli(fewer)
+    assert (status, "is a mosaic with b.tif, which this job lacks" in err) == (2, True)
+    assert cli(fewer.replace("c.tif ", ""))[0] == 2
+    assert Path("map.tif").read_bytes() == before
+    assert cli(f"{fewer} --overwrite")[0] == 0
+    assert cli(MOSAIC.replace("a.tif", "./a.tif"))[0] == 0  # it may grow again
+    np.testing.assert_array_equal(read("map.tif"), np.tile(STRIPE + 1, 3))
+
+
+@pytest.mark.parametrize("flag", ["--aoi", "--dem", "--grid"])
+@pytest.mark.parametrize("line", [MOSAIC, "classify a.tif b.tif --model m -o out/"])
+def test_a_missing_file_that_all_scenes_share_is_no_scenes_fault(cli, line, flag):
+    status, _, err = cli(f"{line} {flag} none.gpkg")
+    assert (status, err) == (2, f"Error: {flag} none.gpkg does not exist. Check the path.\n")
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -6,7 +6,7 @@ import rasterio
 
 import tesela
 from tesela.errors import SettingsError
-from tesela.jobs import steps
+from tesela.jobs import rerun
 from tests.files import standard_job, striped, write_raster, write_vector
 
 CONFIG = """
@@ -86,7 +86,7 @@ def test_a_file_of_the_users_or_one_that_was_edited_is_kept(cli):
 
 def test_a_run_that_dies_just_after_writing_knows_its_output(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(steps, "finish", lambda *_: exit())
+        patch.setattr(rerun, "finish", lambda *_: exit())
         redone()
     assert os.path.exists("out/model.tesela")
     assert redone() == ALL
@@ -103,6 +103,22 @@ def test_a_misspelt_threshold_is_refused_before_training():
         redone(names={"1": "water"}, threshold={"watr": 0.3})
     assert not os.path.exists("out/model.tesela")
     assert redone(names={"1": "water"}, threshold={"water": 0.3}) == ALL
+
+
+def test_a_missing_area_of_interest_is_refused_before_training(cli):
+    status, _, err = cli("run job.yaml --aoi none.gpkg")
+    assert (status, "none.gpkg does not exist" in err, os.path.exists("out")) == (2, True, False)
+
+
+def test_names_in_a_side_file_redo_nothing_unless_they_are_new():
+    write_raster("image.tif", striped(), ["a", "b", "c", "d"])
+    redone()
+    with rasterio.open("image.tif") as dataset:
+        dataset.stats()
+    side = Path("image.tif.aux.xml")
+    assert ("<Description>a<" in side.read_text(), redone()) == (True, [])
+    side.write_text(side.read_text().replace("<Description>a<", "<Description>e<"))
+    assert redone() == ALL
 
 
 def test_statistics_in_a_side_file_redo_nothing_but_its_nodata_does():

@@ -14,8 +14,6 @@ from tesela.parameters import Strict
 from tesela.settings import Settings
 from tesela.settings.kinds import Trait
 
-Action = Callable[[Settings], object]  # prints its result as text, and gives it for --json
-
 _ALIASES = {
     "reference_field": ["--field"],
     "reference_layer": ["--layer"],
@@ -34,38 +32,35 @@ def keys_of(group: type[Strict], but: str = "") -> tuple[str, ...]:
     return tuple(key for key in group.model_fields if key not in but.split())
 
 
-def command(
+def add_command(
     app: typer.Typer,
+    action: Callable[[Settings], object],
     arguments: Sequence[str],
     flags: Sequence[str],
     output: str | None = None,
     switches: Sequence[str] = tuple(_SWITCHES),
-) -> Callable[[Action], Action]:
-    """Register a function of the settings. `arguments` and `output` (-o) name settings too."""
+) -> None:
+    """`arguments`, `flags` and `output` (-o) name the settings that `action` is called with."""
     parameters = [_parameter(key, is_argument=True) for key in arguments]
     parameters += [_parameter(output, "-o", "--output")] if output else []
     parameters += [_parameter(key) for key in flags]
     parameters += [_parameter("config")] if "config" not in arguments else []
     parameters += map(_switch, switches)
 
-    def register(action: Action) -> Action:
-        def call(json: bool = False, quiet: bool = False, **given: Any) -> None:
-            if quiet:
-                logging.getLogger("tesela").setLevel(logging.WARNING)
-            given = {key: value for key, value in given.items() if value not in (None, [], ())}
-            with redirect_stdout(io.StringIO()) if json or quiet else nullcontext():
-                result = action(_settings(given))
-            if json:
-                from tesela.cli.records import as_json
+    def call(json: bool = False, quiet: bool = False, **given: Any) -> None:
+        if quiet:
+            logging.getLogger("tesela").setLevel(logging.WARNING)
+        given = {key: value for key, value in given.items() if value not in (None, [], ())}
+        with redirect_stdout(io.StringIO()) if json or quiet else nullcontext():
+            result = action(_settings(given))
+        if json:
+            from tesela.cli.json_output import as_json
 
-                print(as_json(result))
+            print(as_json(result))
 
-        call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(action.__name__, cls=ByTopic, help=action.__doc__, no_args_is_help=True)(call)
-        return action
-
-    return register
+    call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(action.__name__, cls=ByTopic, help=action.__doc__, no_args_is_help=True)(call)
 
 
 def _switch(name: str) -> Parameter:

@@ -1,1 +1,1 @@
-"""Jobs that are run again: which outputs are ours, which steps are due, and many scenes."""
+"""Jobs of several steps or scenes: which steps are due, and which outputs are ours to replace."""

@@ -7,16 +7,19 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from tesela.errors import OutputError
+from tesela.paths import is_plain_path, seen_from
+from tesela.redaction import redacted
+from tesela.scratch import stamp
 
 FOLDER = ".made-by-tesela"
 
 
-class Record(BaseModel, ser_json_inf_nan="constants"):
-    stamps: list[tuple[int, int]] = []  # of the file as written; two while it is being replaced
+class Record(BaseModel, ser_json_inf_nan="constants", defer_build=True):
+    stamps: list[str] = []  # of the file as written; two while it is being replaced
     job: str | None = None  # the fingerprint of the finished step
     result: Any = None
     has_side_file: bool = False  # where GDAL reads the names of classes
-    lacking: list[str] = []  # the scenes that failed, of a mosaic
+    scenes: list[str] = []  # in a mosaic
 
     @classmethod
     def of(cls, output: Path) -> "Record":
@@ -26,7 +29,7 @@ class Record(BaseModel, ser_json_inf_nan="constants"):
         return cls()
 
     def describes(self, output: Path) -> bool:
-        return output.is_file() and _stamp(output) in self.stamps
+        return output.is_file() and stamp(output) in self.stamps
 
     def is_current(self, output: Path, job: str | None) -> bool:
         is_whole = not self.has_side_file or _side_file(output).exists()
@@ -48,15 +51,25 @@ def require_ours(output: Path) -> None:
         raise OutputError(f"{output} {how}. Add --overwrite to replace it.")
 
 
-def claim(draft: Path, output: Path) -> None:
+def scenes_lost(output: Path, images: list[str]) -> list[str]:
+    """Those of an earlier mosaic that one of these images would lack."""
+    record = Record.of(output)
+    if not (record.scenes and record.describes(output)):
+        return []
+    return sorted(set(record.scenes) - set(_names(images, output)))
+
+
+def claim(draft: Path, output: Path, scenes: list[str]) -> None:
     """Before a draft takes its place, so that a kill at any moment leaves the file known."""
-    old = [_stamp(output)] if Record.of(output).describes(output) else []
-    Record(stamps=[*old, _stamp(draft)]).save(output)
+    old = [stamp(output)] if Record.of(output).describes(output) else []
+    Record(stamps=[*old, stamp(draft)], scenes=_names(scenes, output)).save(output)
 
 
 def finish(output: Path, job: str | None, result: Any) -> None:
-    stamps, has_side_file = Record.of(output).stamps[-1:], _side_file(output).exists()
-    Record(stamps=stamps, job=job, result=result, has_side_file=has_side_file).save(output)
+    record = Record.of(output)
+    record.stamps, record.has_side_file = record.stamps[-1:], _side_file(output).exists()
+    record.job, record.result = job, result
+    record.save(output)
 
 
 def discard(output: Path) -> None:
@@ -66,14 +79,10 @@ def discard(output: Path) -> None:
             path.unlink(missing_ok=True)
 
 
-def note_lacking(output: Path, scenes: list[str]) -> None:
-    Record.of(output).model_copy(update={"lacking": scenes}).save(output)
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    """Unlike a fingerprint, it outlasts a move and a new version of Tesela."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
+def _names(images: list[str], output: Path) -> list[str]:
+    """They outlast another working folder, a move of the project, and a URL's new signature."""
+    folder = output.resolve().parent
+    return [seen_from(folder, each) if is_plain_path(each) else redacted(each) for each in images]
 
 
 def _side_file(output: Path) -> Path:

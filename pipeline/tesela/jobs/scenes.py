@@ -1,7 +1,7 @@
 """One model over many scenes: a map each, or one mosaic. A bad scene costs only itself."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -16,34 +16,50 @@ from tesela.errors import (
     ScenesError,
     TeselaError,
 )
-from tesela.jobs.naming import each_image, has_mask_each, only_images
-from tesela.jobs.records import Record, note_lacking
-from tesela.jobs.steps import make, require_replaceable
+from tesela.jobs.per_image import each_image, has_mask_each, only_images
+from tesela.jobs.records import scenes_lost
+from tesela.jobs.rerun import make, require_replaceable
 from tesela.mapping.files import MapSummary
+from tesela.mapping.gpus import on_gpus
 from tesela.redaction import redacted
 from tesela.scene.masking import names_a_band
 from tesela.scene.opening import open_scene
 from tesela.scene.rasters import gdal_settings
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.steps.classify import classify
+from tesela.steps.preflight import require_shared_files
 from tesela.tiles import map_tiles
 
-Classify = Callable[[Scene, Classifier, Settings], MapSummary]
+Maps = MapSummary | dict[str, MapSummary]  # by image, if there is a map each
 
 _TILE_PIXELS = 2**22
 
 log = logging.getLogger(__name__)
 
 
-def map_each(classify: Classify, model: Classifier, settings: Settings) -> dict[str, MapSummary]:
-    """Each image's summary."""
+def classify_images(model: Classifier, settings: Settings) -> Maps:
+    """What the settings name: one scene, or many."""
+    if settings.has_many_scenes:
+        return classify_many(model, settings)
+    return classify(open_scene(settings), model, settings)
+
+
+def classify_many(model: Classifier, settings: Settings) -> Maps:
+    require_shared_files(settings)
+    model.legend.cutoffs(settings.threshold)  # a typo is no scene's fault
+    with on_gpus(settings) as job:
+        return _map_each(model, job) if job.maps_each else _map_mosaic(model, job)
+
+
+def _map_each(model: Classifier, settings: Settings) -> dict[str, MapSummary]:
     jobs, maps, faults = each_image(settings), {}, dict[str, str]()
     for job in jobs:
         require_replaceable(job, "classify")
     for number, (job, image) in enumerate(zip(jobs, settings.image, strict=True), 1):
         log.info(f"Scene {number:,} of {len(jobs):,}: {image}")
         with _blaming(image, faults):
-            maps[image] = _map(classify, model, job)
+            maps[image] = _map(model, job)
         if image in faults:
             log.warning(f"Not mapped: {faults[image]}")
     if faults:
@@ -51,7 +67,7 @@ def map_each(classify: Classify, model: Classifier, settings: Settings) -> dict[
     return maps
 
 
-def map_mosaic(classify: Classify, model: Classifier, settings: Settings) -> MapSummary:
+def _map_mosaic(model: Classifier, settings: Settings) -> MapSummary:
     """Damage inside a file shows only as it is read. Then all are read, and the rest mapped."""
     require_replaceable(settings, "classify")
     faults, images = dict[str, str](), settings.image
@@ -59,8 +75,12 @@ def map_mosaic(classify: Classify, model: Classifier, settings: Settings) -> Map
     def of_the_rest() -> MapSummary:
         if not (good := [index for index, image in enumerate(images) if image not in faults]):
             raise _failure(f"None of the {len(images):,} scenes can be mapped.", faults, {})
-        _require_no_loss(settings, faults)
-        return _map(classify, model, only_images(settings, good))
+        rest = only_images(settings, good)
+        for path in () if settings.overwrite else settings.outputs("classify"):
+            if scenes_lost(path, rest.image):
+                kept = f"{path} is kept as it was; --overwrite replaces it by a mosaic with gaps."
+                raise _failure(kept, faults, {})
+        return _map(model, rest)
 
     scenes = _screened(model, settings, faults)
     try:
@@ -74,25 +94,15 @@ def map_mosaic(classify: Classify, model: Classifier, settings: Settings) -> Map
             raise
         summary = of_the_rest()
     if faults:
-        for path in settings.outputs("classify"):
-            note_lacking(path, list(map(redacted, faults)))
         maps = {image: summary for image in images if image not in faults}
         done = f"The mosaic {summary.path} has only {len(maps):,} of {len(images):,} scenes."
         raise _failure(done, faults, maps)
     return summary
 
 
-def _require_no_loss(settings: Settings, faults: dict[str, str]) -> None:
-    """An earlier mosaic may be all that is left of a scene that now fails."""
-    for path in () if settings.overwrite else settings.outputs("classify"):
-        if path.exists() and set(map(redacted, faults)) - set(Record.of(path).lacking):
-            kept = f"{path} is kept as it was; --overwrite replaces it by a mosaic with gaps."
-            raise _failure(kept, faults, {})
-
-
-def _map(classify: Classify, model: Classifier, job: Settings) -> MapSummary:
+def _map(model: Classifier, job: Settings) -> MapSummary:
     scene = open_scene(job)
-    return make("classify", partial(classify, scene, model), MapSummary, job, [scene], model)
+    return make("classify", partial(classify, scene, model), job, [scene], model)
 
 
 def _screened(model: Classifier, settings: Settings, faults: dict[str, str]) -> dict[str, Scene]:

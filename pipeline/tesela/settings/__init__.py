@@ -43,6 +43,11 @@ class Settings(
     def trains(self) -> bool:
         return bool(self.labels or self.scenes)
 
+    @property
+    def has_many_scenes(self) -> bool:
+        """Whether the images to map are scenes of their own, of which one may fail alone."""
+        return self.maps_each or (self.combine == "mosaic" and len(self.image) > 1)
+
     def by_scene(self) -> list["Settings"]:
         """The settings of each scene to train on: its own keys, over the others."""
         return [self.changed(**own, scenes=[]) for own in self.scenes] or [self]

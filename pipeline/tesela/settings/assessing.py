@@ -5,13 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tesela.parameters import Strict
-from tesela.settings.kinds import (
-    Crosswalk,
-    File,
-    Lower,
-    Pairs,
-    Source,
-)
+from tesela.settings.kinds import Crosswalk, File, Lower, Pairs, Source
 
 
 class ReferenceSettings(Strict):

@@ -5,13 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from tesela.parameters import Strict
-from tesela.settings.kinds import (
-    Colour,
-    Pairs,
-    Source,
-    Trait,
-    Words,
-)
+from tesela.settings.kinds import Colour, Pairs, Source, Trait, Words
 
 
 class LabelSettings(Strict):

@@ -7,12 +7,7 @@ from pydantic import ByteSize, Field, ValidationInfo, field_validator, model_val
 
 from tesela.layers import LAYERS
 from tesela.parameters import Strict
-from tesela.settings.kinds import (
-    File,
-    Lower,
-    Pairs,
-    Source,
-)
+from tesela.settings.kinds import File, Lower, Pairs, Source
 
 NAME = "{name}"  # in a path, each image's own
 

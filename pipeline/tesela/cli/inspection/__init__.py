@@ -5,7 +5,8 @@ from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
 import tesela
-from tesela.cli.inspection.images import describe_classes, describe_image, readable_part
+from tesela.cli.inspection.findings import Findings
+from tesela.cli.inspection.images import describe_image, readable_part
 from tesela.cli.inspection.labels import describe_features, try_labels
 from tesela.cli.inspection.models import describe_model, try_model
 from tesela.errors import ImageError, SettingsError, TeselaError
@@ -16,36 +17,33 @@ from tesela.scene.scene import Scene
 from tesela.settings import Settings
 
 
-def inspect(settings: Settings) -> list[str]:
+def inspect(settings: Settings) -> Findings:
     """A lone file may be any of the three. Labels and a model are also tried on the image."""
-    first = (
-        settings.need("image")[0]
-        if settings.image or not (settings.labels or settings.model)
-        else None
-    )
-    if settings.rules and first and not _is_model(first):
-        raise SettingsError(f"--rules takes a model alone. Leave out {first}.")
-    has_model = settings.model and (settings.model.exists() or not settings.trains)
-    trouble: list[str] = []
+    images = settings.image if settings.labels or settings.model else settings.need("image")
+    is_model = len(images) == 1 and _is_model(images[0])
+    if settings.rules and images and not is_model:
+        raise SettingsError(f"--rules takes a model alone. Leave out {images[0]}.")
+    found = Findings()
     with gdal_settings():
-        if first is None or (len(settings.image) == 1 and _is_model(first)):
-            if path := first or settings.model:
-                describe_model(tesela.load_model(path), settings)
+        if is_model or not images:
+            if path := images[0] if is_model else settings.model:
+                describe_model(tesela.load_model(path), settings, found)
             if settings.labels:
-                trouble += describe_features(settings.labels, settings)
+                describe_features(settings.labels, settings, found)
         elif scene := _scene_or_none(settings):
-            scene, unreadable = readable_part(scene)
-            trouble += [*unreadable, *describe_image(scene)]
-            trouble += describe_classes(scene, settings)
-            trouble += try_labels(scene, settings) if settings.labels else ()
-            trouble += try_model(scene, settings) if has_model else ()
+            scene = readable_part(scene, found)
+            describe_image(scene, settings, found)
+            if settings.labels:
+                try_labels(scene, settings, found)
+            if settings.model and (settings.model.exists() or not settings.trains):
+                try_model(scene, settings, found)
         else:
-            trouble += describe_features(first, settings)
-    print("\nTrouble ahead:" if trouble else "\nNo trouble in sight.")
-    trouble = list(map(redacted, trouble))
-    for line in trouble:
+            describe_features(images[0], settings, found)
+    found.trouble = list(map(redacted, found.trouble))
+    print("\nTrouble ahead:" if found.trouble else "\nNo trouble in sight.")
+    for line in found.trouble:
         print(f"- {line}")
-    return trouble
+    return found
 
 
 def _is_model(path: str) -> bool:
@@ -66,11 +64,8 @@ def _scene_or_none(settings: Settings) -> Scene | None:
     try:
         return open_scene(settings)
     except ImageError as error:
-        if (
-            suffix_of(path) == ".json"
-            and os.path.isfile(path)
-            and b"stac_version" in Path(path).read_bytes()
-        ):
+        is_json = suffix_of(path) == ".json" and os.path.isfile(path)
+        if is_json and b"stac_version" in Path(path).read_bytes():  # GDAL reads it as a polygon
             raise
         try:
             read_features(path, settings.layer)

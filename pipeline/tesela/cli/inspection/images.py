@@ -1,16 +1,20 @@
-"""What Tesela sees in an image. It is printed, and the trouble ahead is yielded."""
+"""What Tesela sees in an image."""
 
 from collections import Counter
 from collections.abc import Iterator
+from math import isfinite
+from typing import Any
 
 import numpy as np
 from rasterio.windows import Window
 
 from tesela.budget import Budget
+from tesela.cli.inspection.findings import Findings
+from tesela.cli.json_output import class_records
 from tesela.cli.text import class_table, counts, plain_table
 from tesela.errors import ImageError, some
 from tesela.features import compute_features
-from tesela.features.variables import variables_of
+from tesela.features.variables import dates_of, variables_of
 from tesela.mapping.census import take_census
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Pixels, Scene
@@ -21,10 +25,10 @@ _WHOLE_VALUES = 2**23
 _TRIED_BANDS = 30
 
 
-def readable_part(scene: Scene) -> tuple[Scene, list[str]]:
-    """Without the bands whose files a product lacks, and the word on each of those."""
+def readable_part(scene: Scene, found: Findings) -> Scene:
+    """Without the bands whose files a product lacks."""
     if len(scene.bands) > _TRIED_BANDS or not any(band.role for band in scene.bands):
-        return scene, []
+        return scene
     readable, faults = [], []
     for index in range(len(scene.bands)):
         try:
@@ -34,7 +38,8 @@ def readable_part(scene: Scene) -> tuple[Scene, list[str]]:
             faults.append(error)
     if not readable:
         raise faults[0]
-    return scene.only(readable), list(map(str, faults))
+    found.trouble += map(str, faults)
+    return scene.only(readable)
 
 
 def _lattice(scene: Scene) -> list[Window]:
@@ -49,41 +54,75 @@ def _lattice(scene: Scene) -> list[Window]:
     return [Window(x, y, width, height) for y in rows for x in columns]
 
 
-def describe_image(scene: Scene) -> Iterator[str]:
-    parts = [scene.read(window) for window in _lattice(scene)]
-    valid = np.mean([part.valid for part in parts])
-    print(f"{scene.grid}\nAbout {valid:.0%} of the pixels are valid.\n")
-    rows = []
-    for variable in variables_of(scene.bands):
-        band, last = scene.bands[variable[0]], scene.bands[variable[-1]]
-        values = np.concatenate([_values(scene, i, parts) for i in variable])
-        share = len(values) / len(variable) / sum(part.valid.size for part in parts)
-        span = "{:.4g} to {:.4g}".format(*np.quantile(values, [0.01, 0.99])) if len(values) else ""
-        scaling = (
-            f"x {band.scale:g} {band.offset:+g}" if (band.scale, band.offset) != (1, 0) else ""
-        )
-        kind = "codes" if band.categorical else band.role or ""
-        nodata = "" if band.nodata is None else f"{band.nodata:g}"
-        rows.append(
-            [band.name or band.origin, kind, band.dtype, scaling, nodata, f"{share:.0%}", span]
-        )
-        if band.date:
-            print(
-                f"{band.name}: {len(variable)} dates, {band.date:%Y-%m-%d} to {last.date:%Y-%m-%d}"
-            )
-        if not len(values) or not np.ptp(values):
-            yield f"{band} seems to be {'constant' if len(values) else 'empty'}."
-    plain_table(["Band", "Role", "Type", "Scaling", "Nodata", "Valid", "Usual values"], rows)
+def describe_image(scene: Scene, settings: Settings, found: Findings) -> None:
+    grid, parts = scene.grid, [scene.read(window) for window in _lattice(scene)]
+    valid = float(np.mean([part.valid for part in parts]))
+    print(f"{grid}\nAbout {valid:.0%} of the pixels are valid.\n")
+    bands = [_band(scene, variable, parts, found) for variable in variables_of(scene.bands)]
+    titles = ["Band", "Role", "Type", "Scaling", "Nodata", "Valid", "Usual values"]
+    plain_table(titles, map(_row, bands))
+    found.trouble += _trouble(scene, parts, valid)
+    found.image = {
+        "height": grid.height,
+        "width": grid.width,
+        "crs": grid.crs.to_string() if grid.crs else None,
+        "transform": tuple(grid.transform)[:6],
+        "bounds": grid.bounds,
+        "valid": valid,
+        "bands": bands,
+    }
+    if len(scene.bands) == 1 and scene.bands[0].categorical:
+        found.image["classes"] = _classes(settings, found)
+
+
+def _band(
+    scene: Scene, variable: list[int], parts: list[Pixels], found: Findings
+) -> dict[str, Any]:
+    """The facts of one band, or of one time series."""
+    band, dates = scene.bands[variable[0]], dates_of(scene.bands, variable)
+    values = np.concatenate([_values(scene, index, parts) for index in variable])
+    if dates:
+        print(f"{band.name}: {len(dates)} dates, {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d}")
+    if not len(values) or not np.ptp(values):
+        found.trouble.append(f"{band} seems to be {'constant' if len(values) else 'empty'}.")
+    return {
+        "name": band.name or band.origin,
+        "role": band.role,
+        "categorical": bool(band.categorical),
+        "dtype": str(band.dtype),
+        "scale": band.scale,
+        "offset": band.offset,
+        "nodata": band.nodata if band.nodata is None or isfinite(band.nodata) else str(band.nodata),
+        "dates": dates,
+        "valid": len(values) / len(variable) / sum(part.valid.size for part in parts),
+        "usual_values": np.quantile(values, [0.01, 0.99]).tolist() if len(values) else None,
+    }
+
+
+def _row(band: dict[str, Any]) -> list[str]:
+    scaling, nodata, usual = (band["scale"], band["offset"]), band["nodata"], band["usual_values"]
+    return [
+        band["name"],
+        "codes" if band["categorical"] else band["role"] or "",
+        band["dtype"],
+        "" if scaling == (1, 0) else "x {:g} {:+g}".format(*scaling),
+        "" if nodata is None else f"{float(nodata):g}",
+        f"{band['valid']:.0%}",
+        "{:.4g} to {:.4g}".format(*usual) if usual else "",
+    ]
+
+
+def _trouble(scene: Scene, parts: list[Pixels], valid: float) -> Iterator[str]:
     if not scene.grid.crs:
         yield "The image has no CRS, so labels must be in its coordinates, and areas are unknown."
     if any(part.fill is not None and part.fill.any() for part in parts):
         yield "Pixels that are 0, or the maximum, in every band are taken for nodata. See --nodata."
-    roles = Counter(scene.bands[v[0]].role for v in variables_of(scene.bands))
+    roles = Counter(scene.bands[first].role for first, *_ in variables_of(scene.bands))
     if twice := [role for role, count in roles.items() if role and count > 1]:
         yield f"Several bands are {some(twice)}. If they are of several dates, add --combine dates."
     if valid < 0.5:
         yield "Most pixels are not valid. The column Valid shows which band costs them."
-    if len(rows) > 2 and not any(band.role for band in scene.bands):
+    if roles.total() > 2 and not any(roles):
         yield "No band has a role, so indices need --sensor, or --bands blue,green,..."
 
 
@@ -96,12 +135,11 @@ def _values(scene: Scene, band: int, parts: list[Pixels]) -> np.ndarray:
     return np.asarray(compute_features([np.concatenate(kept)], [scene.scaling[band]])[0])
 
 
-def describe_classes(scene: Scene, settings: Settings) -> Iterator[str]:
-    if len(scene.bands) > 1 or not scene.bands[0].categorical:
-        return
+def _classes(settings: Settings, found: Findings) -> list[dict[str, Any]]:
     mapped = ClassMap.open(settings.image[0])
     census = take_census(mapped, Budget.of(settings))
     legend = mapped.legend.of_codes(census.codes[:, 0])
     class_table(legend.classes, {"Pixels": counts(census.pixels)})
     if 0 in legend.codes and not legend.of_codes([0]).classes[0].is_named:
-        yield "0 is a class here. If it means no data, add --ignore 0."
+        found.trouble.append("0 is a class here. If it means no data, add --ignore 0.")
+    return class_records(legend, pixels=census.pixels)

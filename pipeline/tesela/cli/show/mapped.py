@@ -7,10 +7,11 @@ from tesela.layers import LAYERS
 from tesela.settings import Settings
 
 if TYPE_CHECKING:
+    from tesela.jobs.scenes import Maps
     from tesela.mapping.files import MapSummary
 
 
-def maps(found: "MapSummary | dict[str, MapSummary]", settings: Settings) -> None:
+def maps(found: "Maps", settings: Settings) -> None:
     if not isinstance(found, dict):
         class_map(found, settings)
         return

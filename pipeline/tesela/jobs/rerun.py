@@ -2,15 +2,18 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from tesela.classifier import Classifier
+from tesela.errors import OutputError, some
 from tesela.fingerprint import fingerprint
-from tesela.jobs.records import Record, claim, discard, finish, require_ours
+from tesela.jobs.records import Record, claim, discard, finish, require_ours, scenes_lost
+from tesela.mapping.files import MapSummary
 from tesela.model.file import read_model
 from tesela.outputs import announcing
 from tesela.scene.rasters import parts_of
@@ -40,9 +43,8 @@ log = logging.getLogger(__name__)
 def make(
     step: str,
     do: Callable[[Settings], Result],
-    kind: type[Result],
     settings: Settings,
-    scenes: Iterable[Scene | None],
+    scenes: Sequence[Scene],
     model: Classifier | None = None,
 ) -> Result:
     """The result of `do`, or that of an earlier time if nothing that it depends on has changed."""
@@ -53,35 +55,48 @@ def make(
     is_current = all(r.is_current(p, job) for r, p in zip(records, outputs, strict=True))
     if job and is_current and not settings.overwrite:
         with suppress(ValidationError):
-            earlier = _recalled(kind, records[0].result, settings)
+            earlier = _recalled(step, records[0].result, settings)
             log.info(f"Skipped {_SKIPPED[step]}: {outputs[0]} is up to date.")
             return earlier
     require_replaceable(settings, step)
-    with announcing(claim):
+    is_mosaic = step == "classify" and settings.combine == "mosaic"
+    with announcing(partial(claim, scenes=settings.image if is_mosaic else [])):
         result = do(settings.model_copy(update={"overwrite": True}))
-    kept = None if kind is Classifier else TypeAdapter(kind).dump_python(result)
+    kept = None if step == "train" else TypeAdapter(type(result)).dump_python(result)
     for path in outputs:
         finish(path, job, kept if path is outputs[0] else None)
     for name in set(RESULTS.get(step, ())) - {path.name for path in outputs}:
         discard(settings.need("report") / name)  # of classes, now that the job is a regression
     # A job that resumes must see the very model that it began with.
-    return _recalled(kind, None, settings) if kind is Classifier else result
+    return _recalled(step, None, settings) if step == "train" else result
 
 
 def require_replaceable(settings: Settings, *steps: str) -> None:
+    """An earlier mosaic may be all that is left of a scene, so it must lose none."""
     for step in () if settings.overwrite else steps:
         for path in settings.outputs(step):
             require_ours(path)
+            if lost := scenes_lost(path, settings.image):
+                raise OutputError(
+                    f"{path} is a mosaic with {some(lost)}, which this job lacks. "
+                    "Give every scene, or add --overwrite to replace it."
+                )
 
 
-def _recalled(kind: type[Result], kept: Any, settings: Settings) -> Any:
-    if kind is Classifier:
+def _recalled(step: str, kept: Any, settings: Settings) -> Any:
+    if step == "train":
         return Classifier.of(read_model(settings.need("model")))
+    if step == "classify":
+        return TypeAdapter(MapSummary).validate_python(kept)
+    from tesela.assessment.quantities import ValueAssessment
+    from tesela.assessment.results import Assessment
+
+    kind = ValueAssessment if settings.is_regression else Assessment
     return TypeAdapter(kind).validate_python(kept)
 
 
 def _identity(
-    step: str, settings: Settings, scenes: Iterable[Scene | None], model: Classifier | None
+    step: str, settings: Settings, scenes: Sequence[Scene], model: Classifier | None
 ) -> str | None:
     """A step follows the one before it, since that one's outputs are among its files."""
     unconcerned = {key for mixin in _UNCONCERNED[step] for key in mixin.model_fields} - _ALWAYS
@@ -93,7 +108,7 @@ def _identity(
     ]
     named = {str(path) for job in jobs for path in job.inputs(step)}
     files = named.union(*map(parts_of, named), *map(_siblings, named))
-    files = files.union(*(parts_of(path) for scene in scenes if scene for path in scene.paths))
+    files = files.union(*(parts_of(path) for scene in scenes for path in scene.paths))
     given = settings.model_fields_set - unconcerned  # auto chooses what was left unsaid
     return fingerprint(files, (step, jobs, model, given & {"features", "windows"}))
 

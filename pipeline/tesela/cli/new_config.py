@@ -3,6 +3,7 @@
 import logging
 import os
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import yaml
 
 from tesela.errors import SettingsError, some
 from tesela.features.variables import variables_of
-from tesela.inputs import check_job
+from tesela.labels.marks import Labels
 from tesela.labels.opening import open_training_labels
 from tesela.legend import tidy_name
 from tesela.outputs import staged
+from tesela.parameters import Strict
+from tesela.paths import seen_from
 from tesela.redaction import HIDDEN, redacted
 from tesela.scene.opening import open_scene
 from tesela.scene.scene import Scene
@@ -22,6 +25,7 @@ from tesela.settings.image import ImageSettings
 from tesela.settings.kinds import Trait
 from tesela.settings.labels import LabelSettings
 from tesela.settings.regression import REGRESSORS
+from tesela.steps.preflight import check_job
 
 log = logging.getLogger(__name__)
 
@@ -32,54 +36,51 @@ def write_config(settings: Settings) -> Path:
     if settings.scenes:
         raise SettingsError("init takes one scene. List the others under `scenes` in its config.")
     scene = open_scene(settings)
-    check_job(settings.model_copy(update={"new_config": path}), [scene], "init")
+    check_job(settings.model_copy(update={"new_config": path}), "init", reads=scene.paths)
     labels = open_training_labels(settings, scene.grid)
     given = settings.model_dump(mode="json", exclude_unset=True)
-    given |= {
-        key: _from(path.parent, given[key])
-        for key in Settings.keys_with(Trait.PATH)
-        if given.get(key)
-    }
+    for key in filter(given.get, Settings.keys_with(Trait.PATH)):
+        given[key] = _from(path.parent, given[key])
     if field := getattr(labels, "field", None):
         given["field"] = field
-
-    def keys(group: Any) -> list[str]:
-        return [_entry(key, given[key]) for key in group.model_fields if key in given]
-
-    names = (scene.bands[v[0]].name or scene.bands[v[0]].origin for v in variables_of(scene.bands))
-    classes = labels.legend.of_codes(labels.expected_codes).classes
-    of_classes = not settings.is_regression
-    layer = "confidence" if of_classes else "applicability"
-    for_values = [
-        _entry("task", settings.task),
-        _entry("algorithm", "rf", about=", ".join(REGRESSORS)),
-    ]
-    parts = [
-        "# Run this with `tesela run`. Paths are relative to this file; `tesela train --help` and\n"
-        "# the manual's page on settings list the other keys.\n",
-        _comment(f"Bands: {some(names, 12)}") + "\n".join(keys(ImageSettings)),
-        *(
-            []
-            if any(b.role for b in scene.bands)
-            else [_entry("bands", ["blue", "green", "red", "nir"], on=False)] * (not settings.bands)
-        ),
-        (_comment(f"Classes: {some(classes, 12)}") if classes else "")
-        + "\n".join(keys(LabelSettings)),
-        *([_entry("algorithm", "auto")] if of_classes else for_values),
-        _entry("features", _features_for(scene), on=False),
-        *[_entry("metric", settings.metric)] * of_classes,
-        _entry("cv", settings.cv),
-        *[_entry("majority", 3, on=False)] * of_classes,
-        _entry("aoi", given.get("aoi", "area.gpkg"), on=bool(settings.aoi)),
-        _entry("model", "out/model.tesela"),
-        _entry("map", "out/map.tif"),
-        _entry(layer, f"out/{layer}.tif"),
-        _entry("reference", given.get("reference", "reference.gpkg"), on=bool(settings.reference)),
-        _entry("report", "out/report", on=bool(settings.reference)),
-    ]
+    text = "\n".join(_paragraphs(settings, given, scene, labels))
     with staged([path]) as (draft,):
-        draft.write_text("\n".join(parts), encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
     return path
+
+
+def _paragraphs(
+    settings: Settings, given: dict[str, Any], scene: Scene, labels: Labels
+) -> Iterator[str]:
+    def entries(group: type[Strict]) -> str:
+        return "\n".join(_entry(key, given[key]) for key in group.model_fields if key in given)
+
+    yield (
+        "# Run this with `tesela run`. Paths are relative to this file; `tesela train --help` and\n"
+        "# the manual's page on settings list the other keys.\n"
+    )
+    names = (scene.bands[v[0]].name or scene.bands[v[0]].origin for v in variables_of(scene.bands))
+    yield _comment(f"Bands: {some(names, 12)}") + entries(ImageSettings)
+    if not (settings.bands or any(band.role for band in scene.bands)):
+        yield _entry("bands", ["blue", "green", "red", "nir"], on=False)
+    classes = labels.legend.of_codes(labels.expected_codes).classes
+    yield (_comment(f"Classes: {some(classes, 12)}") if classes else "") + entries(LabelSettings)
+    yield _entry("features", _features_for(scene), on=False)
+    yield _entry("cv", settings.cv)
+    if settings.is_regression:
+        yield _entry("task", settings.task)
+        yield _entry("algorithm", "rf", about=", ".join(REGRESSORS))
+    else:
+        yield _entry("algorithm", "auto")
+        yield _entry("metric", settings.metric)
+        yield _entry("majority", 3, on=False)
+    yield _entry("aoi", given.get("aoi", "area.gpkg"), on=bool(settings.aoi))
+    yield _entry("model", "out/model.tesela")
+    yield _entry("map", "out/map.tif")
+    layer = "applicability" if settings.is_regression else "confidence"
+    yield _entry(layer, f"out/{layer}.tif")
+    yield _entry("reference", given.get("reference", "reference.gpkg"), on=bool(settings.reference))
+    yield _entry("report", "out/report", on=bool(settings.reference))
 
 
 def _features_for(scene: Scene) -> list[str]:
@@ -117,4 +118,4 @@ def _from(folder: Path, value: Any) -> Any:
         return public
     if not is_local or os.path.isabs(value):
         return value
-    return Path(os.path.relpath(os.path.abspath(value), folder.resolve())).as_posix()
+    return seen_from(folder, value)

@@ -1,20 +1,17 @@
 """Read settings from a YAML file."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from tesela.config.yaml_file import read_yaml
 from tesela.errors import SettingsError
 from tesela.parameters import tidy_key
+from tesela.paths import is_plain_path
 from tesela.redaction import HIDDEN
 from tesela.settings import Settings
 from tesela.settings.kinds import Trait, as_mapping
-from tesela.yaml_file import read_yaml
-
-# A URL, or a GDAL name such as NETCDF:"a.nc":red
-_NOT_A_PLAIN_PATH = re.compile(r"[\w+]{2,}:|/vsi")
 
 
 def load_settings(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Settings:
@@ -62,7 +59,7 @@ def _beside(config: Path, value: Any) -> Any:
         raise SettingsError(
             f"In {config}, {value} lacks its signature or password. Put that in place of {HIDDEN}."
         )
-    if not isinstance(value, str) or _NOT_A_PLAIN_PATH.match(value):
+    if not isinstance(value, str) or not is_plain_path(value):
         return value
     folder = os.sep if value.endswith(("/", os.sep)) else ""
     return os.path.normpath(config.parent.resolve() / os.path.expanduser(value)) + folder

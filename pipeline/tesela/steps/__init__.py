@@ -1,0 +1,1 @@
+"""One file for each step: it checks its outputs, joins the stages that do the work, and writes."""
