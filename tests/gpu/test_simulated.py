@@ -265,7 +265,7 @@ def test_doctor_gives_each_learners_trouble_and_goes_on(cuml, cli, monkeypatch):
     train, fit = xgboost.train, learners.fit_estimator
     monkeypatch.setattr("xgboost.train", falls_back)
     monkeypatch.setattr("xgboost.build_info", lambda: {"USE_CUDA": True})
-    monkeypatch.setattr("tesela.cli.diagnosis.fit_estimator", learns_nothing)
+    monkeypatch.setattr("tesela.cli.doctor.fit_estimator", learns_nothing)
     status, out, _ = cli("doctor")
     assert (status, out.count("match the CPU's")) == (1, len(ALGORITHMS))
     for finding in ("rf +TRAINING FAILS.*out_of_memory", "CPU.*No visible GPU", "nb +TRAINS BADLY"):

@@ -14,7 +14,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import cross_val_predict
 
 import tesela
-from tesela.cli.records import as_json
+from tesela.cli.json_output import as_json
 from tests.files import centre, read, write_raster, write_vector
 
 matplotlib.use("agg")

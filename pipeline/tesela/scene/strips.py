@@ -1,7 +1,6 @@
 """Compressed files whose strips are so large that no tile can afford to decode one."""
 
 import os
-import shlex
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ import numpy as np
 from rasterio.io import DatasetReader
 
 from tesela.errors import ImageError
+from tesela.paths import as_typed
 from tesela.redaction import redacted
 from tesela.scene.tiff_index import read_index
 
@@ -61,7 +61,7 @@ def require_room(sources: Iterable[object], memory: int) -> None:
     needed = sum(file.size for file in files) + (_COPIES - 1) * largest.size
     if needed > memory:
         path = redacted(largest.path)
-        names = shlex.join([path, f"{os.path.splitext(os.path.basename(path))[0]}_tiled.tif"])
+        names = as_typed(path, f"{os.path.splitext(os.path.basename(path))[0]}_tiled.tif")
         others = f", like {len(files) - 1} more of the files" if len(files) > 1 else ""
         raise ImageError(
             f"{path} is compressed as one strip{others}, so it can only be decoded whole. "
