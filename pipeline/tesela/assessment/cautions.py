@@ -5,38 +5,48 @@ from collections.abc import Iterator
 import numpy as np
 
 from tesela.assessment.design import Design
-from tesela.assessment.results import Assessment
+from tesela.assessment.results import Assessment, ClassScore
 from tesela.assessment.tally import Units
 from tesela.errors import some
+from tesela.model.history import Provenance
 
 _USUAL_FILL = (0, -1, 255, -9999, 65535)
-SOME_UNUSED = (
-    "The model used only some of its labelled pixels. Reference samples on the "
-    "others count as independent, though they lie among the training samples."
-)
+
+
+def on_training(
+    trained: int, n: int, made: Provenance, consequence: str, whose: str = ""
+) -> Iterator[str]:
+    if trained:
+        yield (
+            f"Not independent: {trained:,} of the {n:,} reference samples were "
+            f"{whose}training samples, so these {consequence}."
+        )
+    elif made.samples != made.labelled:
+        yield (
+            "The model used only some of its labelled pixels. Reference samples on the "
+            "others count as independent, though they lie among the training samples."
+        )
 
 
 def on_classes(found: Assessment, on_map: set[int]) -> Iterator[str]:
     """`on_map` has the indices of the map's classes."""
-    absent = [c for k, c in enumerate(found.classes) if c.support and k not in on_map]
-    if absent:
-        fill = [c.code for c in absent if c.name == str(c.code) and c.code in _USUAL_FILL]
+    if absent := [c for k, c in enumerate(found.classes) if c.support and k not in on_map]:
+        remedy = _if_fill(absent, "--ignore")
         yield (
             "These classes of the reference are not on the map, and count as errors: "
-            f"{some(c.name for c in absent)}. "
-            + (
-                f"If {fill[0]} means no data, add --ignore {fill[0]}."
-                if fill
-                else "If the map has them by another name, add a crosswalk."
-            )
+            f"{some(c.name for c in absent)}."
+            + (remedy or " If the map has them by another name, add a crosswalk.")
         )
     if unseen := [c for c in found.classes if not c.support and c.f1 == 0]:
-        fill = [c.code for c in unseen if c.name == str(c.code) and c.code in _USUAL_FILL]
         yield (
             "These classes of the map are not in the reference, and score 0 in macro F1: "
-            f"{some(c.name for c in unseen)}."
-            + (f" If {fill[0]} means no data, add --nodata {fill[0]}." if fill else "")
+            f"{some(c.name for c in unseen)}.{_if_fill(unseen, '--nodata')}"
         )
+
+
+def _if_fill(classes: list[ClassScore], flag: str) -> str:
+    fill = [c.code for c in classes if c.name == str(c.code) and c.code in _USUAL_FILL]
+    return f" If {fill[0]} means no data, add {flag} {fill[0]}." if fill else ""
 
 
 def on_design(found: Assessment, design: Design, units: Units) -> Iterator[str]:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tesela.assessment.intervals import middle_95, resampled
+from tesela.assessment.evaluation import assess_side
+from tesela.assessment.intervals import interval, middle_95, resampled
 from tesela.assessment.matching import Matching, match_classes
 from tesela.assessment.metrics import plain
 from tesela.assessment.pairing import MAP, OTHER, Pairing, side_of
 from tesela.assessment.results import Assessment, Figure, Interval
-from tesela.assessment.scoring import interval
 from tesela.assessment.tally import Tally
 from tesela.budget import Budget
 from tesela.errors import ImageError
@@ -20,7 +20,7 @@ from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
 
 _OVERALL = ("macro_f1", "overall_accuracy", "balanced_accuracy")
-_BY_CLASS = ("precision", "recall", "f1")
+BY_CLASS = ("precision", "recall", "f1")
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,12 @@ class Transitions:
 
 
 def compare_pairing(pairing: Pairing) -> Comparison:
-    first, second = pairing.assess(MAP), pairing.assess(OTHER)
     tallies = pairing.tally(MAP), pairing.tally(OTHER)
-    before, after = (resampled(tally.units()) for tally in tallies)  # the same draws for both
-    bounds = {name: middle_95(after[name] - before[name]).T for name in (*_OVERALL, *_BY_CLASS)}
+    first, second = assess_side(pairing, MAP, tallies[0]), assess_side(pairing, OTHER, tallies[1])
+    before, after = (resampled(tally.units) for tally in tallies)  # the same draws for both
+    bounds = {name: middle_95(after[name] - before[name]).T for name in (*_OVERALL, *BY_CLASS)}
     test = _mcnemar(*tallies)
-    if pairing.design and pairing.design.is_thin(tallies[0].units()).any():
+    if pairing.design and pairing.design.is_thin(tallies[0].units).any():
         bounds = {name: values * np.nan for name, values in bounds.items()}
         test = replace(test, statistic=None, p_value=None, method="a stratum has under two samples")
 
@@ -91,7 +91,7 @@ def compare_pairing(pairing: Pairing) -> Comparison:
         return Difference(plain(values[1] - values[0]), interval(bounds[name][k]))
 
     classes = [
-        ClassDifference(a.code, a.name, *(difference(name, a, b, k) for name in _BY_CLASS))
+        ClassDifference(a.code, a.name, *(difference(name, a, b, k) for name in BY_CLASS))
         for k, (a, b) in enumerate(zip(first.classes, second.classes, strict=True))
     ]
     overall = {name: difference(name, first, second) for name in _OVERALL}
@@ -104,7 +104,7 @@ def _mcnemar(first: Tally, second: Tally) -> McNemar:
 
     gain = (second.mapped == second.truth).astype(int) - (first.mapped == first.truth)
     lost, won = (int(first.count[gain == sign].sum()) for sign in (-1, 1))
-    before, after = first.units(), second.units()
+    before, after = first.units, second.units
     gains = (after.margins[:, 0] - before.margins[:, 0]).sum(axis=1)
     if not (spread := before.copies @ gains**2):
         return McNemar(lost, won, None, 1.0, "no unit tells the maps apart")

@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from tesela.assessment.pairing import MAP, REFERENCE, Pairing
+from tesela.assessment import cautions
+from tesela.assessment.pairing import MAP, OTHER, REFERENCE, Pairing
 from tesela.assessment.results import Assessment, ProbabilityScores
+from tesela.assessment.scoring import score
+from tesela.assessment.tally import Tally
 from tesela.budget import Budget
 from tesela.errors import ImageError
 from tesela.labels.marks import Marks
 from tesela.mapping.census import Census
-from tesela.paths import gdal_name
+from tesela.paths import gdal_name, without_folders
 from tesela.sampling.extraction import values_under
 from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
@@ -21,12 +24,30 @@ _BIASED = 0.1  # the share of samples that would have to change class to match t
 
 
 def evaluate_pairing(pairing: Pairing, settings: Settings) -> Assessment:
-    found = pairing.assess()
+    found = assess_side(pairing, MAP, pairing.tally(MAP))
     if pairing.census:
         found = _with_census(found, pairing, pairing.census)
     if settings.probabilities:
         found = replace(found, probabilities=_probabilities(pairing, settings))
     return found
+
+
+def assess_side(pairing: Pairing, side: int, tally: Tally) -> Assessment:
+    """The figures of one map, from its tally, with all that bears on trusting them."""
+    matching, counts, bit = pairing.matching, pairing.counts, int(side == OTHER)
+    found = score(tally, matching.legend, pairing.design)
+    notes = [*pairing.notes, *cautions.on_classes(found, set(matching.places[side].values()))]
+    if pairing.design:
+        notes += cautions.on_design(found, pairing.design, tally.units)
+    if (origin := pairing.origins[bit]) and origin.footprints:
+        trained = int(counts.count @ (counts.trained >> bit & 1))
+        found = replace(found, training_samples=trained, independent=not trained)
+        whose = ("the first map's ", "the second map's ")[bit] if len(pairing.origins) > 1 else ""
+        notes += cautions.on_training(
+            trained, found.n, origin.provenance, "figures are likely too high", whose
+        )
+    paths = pairing.mapped.path, pairing.reference.path
+    return replace(found, notes=[without_folders(note, paths) for note in notes])
 
 
 def _with_census(found: Assessment, pairing: Pairing, census: Census) -> Assessment:

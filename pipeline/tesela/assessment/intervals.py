@@ -14,6 +14,7 @@ from tesela.assessment.metrics import (
     mean,
     overall_figures,
 )
+from tesela.assessment.results import Interval
 from tesela.assessment.tally import Units
 
 Z = 1.96
@@ -29,11 +30,10 @@ def standard_errors(units: Units, design: Design) -> Figures:
     For lone samples these are the estimators of Olofsson et al. (2014) and Stehman (2014), without
     the finite-population correction.
     """
-    inner, outer = units, np.flatnonzero(design.outside)
+    samples, outer = units, np.flatnonzero(design.outside)
     nothing = np.zeros((len(outer), *units.margins.shape[1:]))
-    units = Units(
-        *map(np.concatenate, zip(inner, (nothing, design.outside[outer], outer), strict=True))
-    )
+    off_map = Units(nothing, design.outside[outer], outer)  # they weigh ground, but of no class
+    units = Units(*map(np.concatenate, zip(samples, off_map, strict=True)))
     whole = fractions(np.tensordot(units.copies, units.margins, 1))
     pull = {  # how far each unit moves each figure
         name: divide(top - divide(*whole[name]) * bottom, whole[name][1])
@@ -44,7 +44,7 @@ def standard_errors(units: Units, design: Design) -> Figures:
     pull |= {name: mean(pull[part]) for name, part in MEANS.items()}
     pull["overall_accuracy"] = (right - size * (units.copies @ right) / total) / total
     pull["area"] = units.margins[:, 1]
-    size[len(inner.copies) :] = design.weights[outer]
+    size[len(samples.copies) :] = design.weights[outer]
 
     variances = {name: np.zeros(values.shape[1:]) for name, values in pull.items()}
     for stratum in np.intersect1d(units.stratum, np.flatnonzero(~design.is_complete)):
@@ -57,7 +57,7 @@ def standard_errors(units: Units, design: Design) -> Figures:
     errors = {name: np.sqrt(variance) for name, variance in variances.items()}
     for name, error in errors.items():
         errors[name] = np.where(error < _ROUNDING * (total if name == "area" else 1), 0, error)
-    return design.unknown(errors, inner)
+    return design.unknown(errors, samples)
 
 
 def resampled_totals(margins: np.ndarray, copies: np.ndarray) -> np.ndarray:
@@ -81,17 +81,21 @@ def resampled(units: Units, scored: np.ndarray | bool = True) -> Figures:
     return figures
 
 
-def middle_95(draws: np.ndarray) -> np.ndarray:
+def middle_95(draws: np.ndarray, rounding: float = _ROUNDING) -> np.ndarray:
     """(2, ...) bounds of resampled figures."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all are undefined
         bounds = np.nanquantile(draws, [0.025, 0.975], axis=0)
-    return _if_wide(bounds)
+    return _if_wide(bounds, rounding)
 
 
 def around(figure: np.ndarray, error: np.ndarray) -> np.ndarray:
-    return _if_wide(np.clip([figure - Z * error, figure + Z * error], 0, 1))
+    return _if_wide(np.clip([figure - Z * error, figure + Z * error], 0, 1), _ROUNDING)
 
 
-def _if_wide(bounds: np.ndarray) -> np.ndarray:
+def interval(bounds: np.ndarray) -> Interval:
+    return None if np.isnan(bounds).any() else (float(bounds[0]), float(bounds[1]))
+
+
+def _if_wide(bounds: np.ndarray, rounding: float) -> np.ndarray:
     """That a sample shows no variation does not prove that there is none."""
-    return np.where(bounds[1] - bounds[0] > _ROUNDING, bounds, np.nan)
+    return np.where(bounds[1] - bounds[0] > rounding, bounds, np.nan)

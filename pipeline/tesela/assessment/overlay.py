@@ -1,14 +1,13 @@
 """Lay a reference over a map, tile by tile, and count which codes meet where."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import pairwise
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from rasterio.windows import Window
 
+from tesela.assessment.cells import Cells
 from tesela.budget import Budget
 from tesela.errors import LabelError
 from tesela.labels.marks import Labels, around
@@ -16,12 +15,10 @@ from tesela.labels.raster import RasterLabels
 from tesela.legend import require_codes
 from tesela.mapping.combinations import count_combinations
 from tesela.scene.classmap import ClassMap, read_together
-from tesela.scene.grid import Grid
 from tesela.tiles import map_tiles
 
-_CELLS = 576
-_CELLS_A_BLOCK = 3  # along each side
-_FEWEST_BLOCKS = 30
+Part = TypeVar("Part")
+
 _RASTER_TILE, _RASTER_PIXEL_BYTES = 2**22, 40
 _VECTOR_TILE, _VECTOR_PIXEL_BYTES = 2**18, 160  # small, so that scattered points read little
 
@@ -30,7 +27,7 @@ _VECTOR_TILE, _VECTOR_PIXEL_BYTES = 2**18, 160  # small, so that scattered point
 class Overlay:
     """Each row counts the samples that are alike in every column. Classes are the files' codes."""
 
-    cell: np.ndarray  # a square of `cell_side` pixels, numbered row by row
+    cell: np.ndarray  # of `Cells`
     group: np.ndarray  # the polygon or point; 0 in a raster
     trained: np.ndarray  # a bit for each map whose model was trained on the pixel
     truth: np.ndarray
@@ -42,19 +39,29 @@ class Overlay:
         return replace(self, **{f.name: getattr(self, f.name)[kept] for f in fields(self)})
 
 
-def cell_side(grid: Grid) -> int:
-    return math.ceil(math.sqrt(grid.height * grid.width / _CELLS))
+def over_reference(
+    work: Callable[[Window], tuple[list[Part], int]],
+    tiles: Sequence[Window],
+    reference: Labels,
+    maps: Sequence[ClassMap],
+    budget: Budget,
+) -> tuple[list[Part], list[str]]:
+    """What `work` finds in all the tiles, and notes. It also counts the samples lost to nodata."""
 
+    def compare(tile: Window) -> tuple[list[Part], int, int]:
+        return *work(tile), reference.conflicts.get(tile, 0)
 
-def cell_shape(grid: Grid) -> tuple[int, int]:
-    return -(-grid.height // cell_side(grid)), -(-grid.width // cell_side(grid))
-
-
-def blocks_of(cell: np.ndarray, grid: Grid) -> np.ndarray:
-    """The larger square that each cell lies in, unless that leaves too few."""
-    row, column = np.divmod(cell, across := cell_shape(grid)[1])
-    blocks = row // _CELLS_A_BLOCK * across + column // _CELLS_A_BLOCK
-    return blocks if len(np.unique(blocks)) >= _FEWEST_BLOCKS else cell
+    results = map_tiles(compare, tiles, budget, "Comparing")
+    reference.conflicts.update(zip(tiles, (n for _, _, n in results), strict=True))
+    paths, notes = " and ".join(each.path for each in maps), reference.notes()
+    if not (parts := [part for found, _, _ in results for part in found]):
+        raise LabelError(f"Nothing in {reference.path} lies on a valid pixel of {paths}.")
+    if lost := sum(lost for _, lost, _ in results):
+        notes = [
+            *notes,
+            f"{reference.path}: samples left out for want of data in {paths}: {lost:,}.",
+        ]
+    return parts, notes
 
 
 def _tiles(mapped: ClassMap, reference: Labels, budget: Budget) -> list[Window]:
@@ -73,29 +80,23 @@ def overlay(
     budget: Budget,
 ) -> tuple[Overlay, list[str]]:
     """The counts, and notes on what was left out. `trained` has each map's sorted, flat pixels."""
-    counter = _Counter(mapped, other, trained)
+    counter = _Counter(mapped, other, trained, Cells(mapped.grid))
 
-    def count(tile: Window) -> tuple[list[np.ndarray], int, int]:
+    def count(tile: Window) -> tuple[list[np.ndarray], int]:
         if isinstance(reference, RasterLabels):
-            parts, lost = counter.raster(reference, tile)
+            tables, lost = counter.raster(reference, tile)
         else:
-            parts, lost = counter.vector(reference, tile)
-        if parts:
-            paths = (reference.path, mapped.path, (other or mapped).path)
-            for codes, path in zip(np.concatenate(parts).T[3:6], paths, strict=True):
-                require_codes(np.unique(codes), path)
-        return parts, lost, reference.conflicts.get(tile, 0)
+            tables, lost = counter.vector(reference, tile)
+        if tables := [table for table in tables if len(table)]:
+            found = Overlay(*np.concatenate(tables).T)
+            require_codes(np.unique(found.truth), reference.path)
+            require_codes(np.unique(found.mapped), mapped.path)
+            require_codes(np.unique(found.other), (other or mapped).path)
+        return tables, lost
 
-    tiles = _tiles(mapped, reference, budget)
-    results = map_tiles(count, tiles, budget, "Comparing")
-    reference.conflicts.update(zip(tiles, (n for _, _, n in results), strict=True))
-    rows = np.concatenate([np.empty((0, 7)), *(part for parts, _, _ in results for part in parts)])
-    maps = " and ".join(source.path for source in (mapped, other) if source)
-    if not len(rows):
-        raise LabelError(f"Nothing in {reference.path} lies on a valid pixel of {maps}.")
-    lost = sum(lost for _, lost, _ in results)
-    notes = [f"{reference.path}: samples left out for want of data in {maps}: {lost:,}."]
-    return Overlay(*rows.astype(np.int64).T), reference.notes() + notes * bool(lost)
+    tiles, maps = _tiles(mapped, reference, budget), [mapped, other] if other else [mapped]
+    tables, notes = over_reference(count, tiles, reference, maps, budget)
+    return Overlay(*np.concatenate(tables).astype(np.int64).T), notes
 
 
 @dataclass(frozen=True)
@@ -105,15 +106,15 @@ class _Counter:
     mapped: ClassMap
     other: ClassMap | None
     trained: list[np.ndarray]
+    cells: Cells
 
     def vector(self, reference: Labels, tile: Window) -> tuple[list[np.ndarray], int]:
-        marks, grid = reference.marks(tile), self.mapped.grid
+        marks = reference.marks(tile)
         if not len(marks.code):
             return [], 0
         window, index = around(marks)
         layers, valid = read_together(self.mapped, self.other, window)
-        side, valid = cell_side(grid), valid[index]
-        cell = marks.row // side * cell_shape(grid)[1] + marks.column // side
+        cell, valid = self.cells.at(marks.row, marks.column), valid[index]
         trained = self._trained_in(window)[index]
         columns = [cell, marks.group, trained, marks.code, *(layer[index] for layer in layers)]
         return [_table([column[valid] for column in columns])], int((~valid).sum())
@@ -125,7 +126,7 @@ class _Counter:
         layers, valid = read_together(self.mapped, self.other, tile)
         valid = valid & labelled
         layers, parts = [self._trained_in(tile), truth, *layers], []
-        for cell, part in self._cells_in(tile):
+        for cell, part in self.cells.within(tile):
             kept = ... if valid[part].all() else valid[part]
             parts.append(_table([layer[part][kept] for layer in layers], before=(cell, 0)))
         return parts, int(np.count_nonzero(labelled) - np.count_nonzero(valid))
@@ -141,23 +142,10 @@ class _Counter:
             mask[rows[inside] - top, columns[inside] - left] |= 1 << bit
         return mask
 
-    def _cells_in(self, tile: Window) -> Iterator[tuple[int, tuple[slice, slice]]]:
-        side, across = cell_side(self.mapped.grid), cell_shape(self.mapped.grid)[1]
-        rows, columns = (
-            [
-                (low // side, slice(low - start, high - start))
-                for low, high in pairwise(
-                    [start, *range((start // side + 1) * side, end, side), end]
-                )
-            ]
-            for start, end in tile.toranges()
-        )
-        return ((i * across + j, (down, along)) for i, down in rows for j, along in columns)
-
 
 def _table(columns: list[np.ndarray], before: tuple[int, ...] = ()) -> np.ndarray:
-    found, counts = count_combinations(columns)
-    table = np.zeros((len(counts), 7))
+    found, counts, _ = count_combinations(columns)
+    table = np.zeros((len(counts), len(fields(Overlay))))
     table[:, : len(before)], table[:, -1] = before, counts
     table[:, len(before) : len(before) + len(columns)] = found
     return table

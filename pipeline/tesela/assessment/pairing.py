@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tesela.assessment import cautions
+from tesela.assessment.cells import Cells
 from tesela.assessment.design import Design
 from tesela.assessment.matching import Matching, Side, match_classes
-from tesela.assessment.overlay import Overlay, blocks_of, overlay
-from tesela.assessment.results import Assessment
-from tesela.assessment.scoring import score
-from tesela.assessment.strata import stratify
+from tesela.assessment.overlay import Overlay, overlay
+from tesela.assessment.strata import Drawn, stratify
 from tesela.assessment.tally import Tally
 from tesela.budget import Budget
 from tesela.errors import LabelError, SettingsError, nearest, some
@@ -19,8 +17,8 @@ from tesela.labels.marks import Labels
 from tesela.labels.raster import RasterLabels
 from tesela.legend import whole_number
 from tesela.mapping.census import Census, take_census
-from tesela.mapping.origin import Origin, read_origin, trained_pixels
-from tesela.paths import without_folders
+from tesela.mapping.footprints import trained_pixels
+from tesela.mapping.origin import Origin, read_origin
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
 
@@ -57,32 +55,11 @@ class Pairing:
             *self._groups(),
         )
 
-    def assess(self, side: int = MAP) -> Assessment:
-        tally, counts = self.tally(side), self.counts
-        found = score(tally, self.matching.legend, self.design)
-        notes = [*self.notes, *cautions.on_classes(found, set(self.matching.places[side].values()))]
-        if self.design:
-            notes += cautions.on_design(found, self.design, tally.units())
-        bit = int(side == OTHER)
-        if (origin := self.origins[bit]) and origin.footprints:
-            trained = int(counts.count @ (counts.trained >> bit & 1))
-            found = replace(found, training_samples=trained, independent=not trained)
-            whose = ("the first map's ", "the second map's ")[bit] if len(self.origins) > 1 else ""
-            if trained:
-                notes.append(
-                    f"Not independent: {trained:,} of the {found.n:,} reference samples were "
-                    f"{whose}training samples, so these figures are likely too high."
-                )
-            elif origin.provenance.samples != origin.provenance.labelled:
-                notes.append(cautions.SOME_UNUSED)
-        paths = self.mapped.path, self.reference.path
-        return replace(found, notes=[without_folders(note, paths) for note in notes])
-
     def _groups(self) -> tuple[np.ndarray, str]:
         """What is independent of what: lone samples, polygons, or blocks of a raster."""
         counts, is_raster = self.counts, isinstance(self.reference, RasterLabels)
         if is_raster and not self.design:
-            return blocks_of(counts.cell, self.mapped.grid), "blocks"
+            return Cells(self.mapped.grid).blocks_of(counts.cell), "blocks"
         if not is_raster and np.bincount(counts.group, counts.count).max() > 1:
             return counts.group, "polygons"
         kinds = np.column_stack([counts.truth, counts.mapped, counts.other])
@@ -92,21 +69,17 @@ class Pairing:
 def pair(
     mapped: ClassMap, reference: Labels, settings: Settings, other: ClassMap | None = None
 ) -> Pairing:
-    budget, maps = Budget.of(settings), [mapped, other] if other else [mapped]
     if other and settings.strata:
         raise SettingsError("Two maps are compared without --strata. Put the strata in columns.")
-    strata = ClassMap.open(settings.strata, budget=Budget.of(settings)) if settings.strata else None
-    origins = [read_origin(each.path) for each in maps]
-    trained = [trained_pixels(origin, mapped.grid) for origin in origins]
+    budget = Budget.of(settings)
+    strata = ClassMap.open(settings.strata, budget=budget) if settings.strata else None
+    has_design = bool(settings.design or strata) or reference.design is not None
+    origins = [read_origin(each.path) for each in (mapped, other) if each]
+    trained = [trained_pixels(each.footprints if each else (), mapped.grid) for each in origins]
     counts, notes = overlay(mapped, reference, other or strata, trained, budget)
+    notes = [*notes, *_on_suggested(reference, has_design)]
 
     census, is_small = None, math.prod(mapped.grid.shape) <= _SMALL_MAP
-    has_design = settings.design or strata or reference.design is not None
-    if reference.is_suggested:
-        cause = f"{reference.path} has points from --suggest, chosen for being hard"
-        if has_design:
-            raise SettingsError(f"{cause}, so no design fits it. Draw a sample without --suggest.")
-        notes.append(f"{cause}. These figures describe those points, not the map.")
     if has_design or is_small or settings.report or settings.probabilities:
         most = np.inf if settings.design or strata else _COUNTED_PIXELS
         census = take_census(mapped, budget, strata, most)
@@ -116,43 +89,20 @@ def pair(
         reference_side(reference, np.unique(counts.truth).tolist(), settings),
         *([side_of(other, counts.other, settings.other_crosswalk)] if other else []),
     ]
-    matching = match_classes(sides, settings.names)
-    ignored = _ignored(sides[REFERENCE], matching, settings)
-    kept = ~np.isin(counts.truth, ignored)
-    if not kept.any():
-        raise LabelError(f"Every sample of {reference.path} is of an ignored class.")
-    # An ignored class that the map knows is ground. Any other, such as 'unsure', is no answer.
-    answered = kept | np.isin(
-        matching.indices(REFERENCE, counts.truth), [*matching.places[MAP].values()]
-    )
-    if ignored:
-        sides[REFERENCE] = replace(sides[REFERENCE], codes=set(sides[REFERENCE].codes) - {*ignored})
-        matching = match_classes(sides, settings.names)
+    matching, ignored, drawn = _matched(sides, counts, settings)
     notes += matching.notes
-    design, stratum = None, np.zeros(len(kept), np.int64)
+
+    design, stratum = None, np.zeros(len(counts.count), np.int64)
     if has_design and census:
-        found = stratify(
-            reference, counts, answered, kept, census, strata or mapped, matching, settings
+        design, stratum, said = stratify(
+            reference, drawn, census, strata or mapped, matching, settings
         )
-        design, stratum = found.design, found.stratum
-        notes += found.notes
-        if unanswered := int(counts.count @ ~answered):
-            notes.append(
-                f"{unanswered:,} ignored samples are taken to be like the rest of their strata."
-            )
+        notes += said
         if other and design.mapped_class is not None:
             notes.append("The strata are taken to be the classes of the first map.")
+    counts, stratum = counts.where(drawn.kept), stratum[drawn.kept]
     pairing = Pairing(
-        mapped,
-        reference,
-        origins,
-        counts.where(kept),
-        matching,
-        ignored,
-        census,
-        design,
-        stratum[kept],
-        notes,
+        mapped, reference, origins, counts, matching, ignored, census, design, stratum, notes
     )
     if matching.is_guess:
         notes.append(_check_numbering(pairing))
@@ -172,6 +122,32 @@ def reference_side(reference: Labels, found: list[int], settings: Settings) -> S
         settings.reference_crosswalk,
         shows_codes=isinstance(reference, RasterLabels) or not reference.legend.from_text,
     )
+
+
+def _on_suggested(reference: Labels, has_design: bool) -> list[str]:
+    if not reference.is_suggested:
+        return []
+    cause = f"{reference.path} has points from --suggest, chosen for being hard"
+    if has_design:
+        raise SettingsError(f"{cause}, so no design fits it. Draw a sample without --suggest.")
+    return [f"{cause}. These figures describe those points, not the map."]
+
+
+def _matched(
+    sides: list[Side], counts: Overlay, settings: Settings
+) -> tuple[Matching, list[int], Drawn]:
+    """The classes less those that are ignored, the reference's codes for those, and what counts."""
+    matching, reference = match_classes(sides, settings.names), sides[REFERENCE]
+    ignored = _ignored(reference, matching, settings)
+    kept = ~np.isin(counts.truth, ignored)
+    if not kept.any():
+        raise LabelError(f"Every sample of {reference.path} is of an ignored class.")
+    # An ignored class that the map knows is ground. Any other, such as 'unsure', is no answer.
+    is_ground = np.isin(matching.indices(REFERENCE, counts.truth), [*matching.places[MAP].values()])
+    if ignored:
+        reference = replace(reference, codes=set(reference.codes) - set(ignored))
+        matching = match_classes([sides[MAP], reference, *sides[OTHER:]], settings.names)
+    return matching, ignored, Drawn(counts, kept | is_ground, kept)
 
 
 def _ignored(reference: Side, matching: Matching, settings: Settings) -> list[int]:

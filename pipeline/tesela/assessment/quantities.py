@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from rasterio.windows import Window
 
-from tesela.assessment.cautions import SOME_UNUSED
-from tesela.assessment.overlay import blocks_of, cell_shape, cell_side
+from tesela.assessment.cautions import on_training
+from tesela.assessment.cells import Cells
+from tesela.assessment.overlay import over_reference
 from tesela.assessment.residuals import misfit_of, summarise
 from tesela.budget import Budget
-from tesela.errors import LabelError
 from tesela.labels.marks import Labels, Marks, around
 from tesela.labels.quantity import on_fill, unscaled
 from tesela.labels.raster import RasterLabels
-from tesela.mapping.origin import Origin, read_origin, trained_pixels
+from tesela.mapping.footprints import trained_pixels
+from tesela.mapping.origin import Origin, read_origin
 from tesela.model.misfit import Misfit
 from tesela.paths import without_folders
 from tesela.sampling.quota import choose
 from tesela.scene.classmap import ClassMap
 from tesela.shown import Shown
-from tesela.tiles import map_tiles
 
 _TILE_PIXELS, _PIXEL_BYTES = 2**18, 200
 _DRAWN = 1500  # pairs, in the report's charts
@@ -66,20 +66,17 @@ class _Part(NamedTuple):
 def pair_values(mapped: ClassMap, reference: Labels, budget: Budget) -> ValuePairing:
     origin = read_origin(mapped.path)
     shape = budget.tile_shape(mapped.grid.shape, mapped.scene.block, _PIXEL_BYTES, _TILE_PIXELS)
-    work = partial(_compare, mapped, reference, trained_pixels(origin, mapped.grid))
-    results = map_tiles(work, tiles := reference.windows(shape), budget, "Comparing")
-    reference.conflicts.update(zip(tiles, (n for _, _, n in results), strict=True))
-    if not (parts := [part for part, _, _ in results if part]):
-        raise LabelError(f"Nothing in {reference.path} lies on a valid pixel of {mapped.path}.")
+    footprints = origin.footprints if origin else []
+    work = partial(_compare, mapped, reference, trained_pixels(footprints, mapped.grid))
+    parts, notes = over_reference(work, reference.windows(shape), reference, [mapped], budget)
 
     summary = np.concatenate([part.summary for part in parts])
     summary[:, 0], unit = _units(summary, mapped, reference)
     found = misfit_of(summary)
-    trained = sum(part.trained for part in parts) if origin and origin.footprints else None
-    notes = [
-        *_on_samples(parts, sum(lost for _, lost, _ in results), mapped, reference),
-        *_on_training(trained, found.n, origin),
-    ]
+    trained = sum(part.trained for part in parts) if footprints else None
+    notes = [*notes, *_on_samples(parts, mapped, reference)]
+    if origin and trained is not None:
+        notes += on_training(trained, found.n, origin.provenance, "errors are likely too low")
     assessment = ValueAssessment(
         **vars(found),
         quantity=origin.classes[0] if origin else reference.legend.names[0],
@@ -99,20 +96,19 @@ def pair_values(mapped: ClassMap, reference: Labels, budget: Budget) -> ValuePai
 
 def _compare(
     mapped: ClassMap, reference: Labels, trained: np.ndarray, tile: Window
-) -> tuple[_Part | None, int, int]:
-    """Also gives the samples lost to nodata, and the pixels on which the reference disagrees."""
+) -> tuple[list[_Part], int]:
+    """The tile's part, if it has samples, and how many were lost to nodata."""
     marks, grid = reference.marks(tile), mapped.grid
-    conflicts = reference.conflicts.get(tile, 0)
     if not len(marks.row):
-        return None, 0, conflicts
+        return [], 0
     window, index = around(marks)
     stored, valid = (layer[index] for layer in mapped.read(window))
     lost = int((~valid).sum())
     if not valid.any():
-        return None, lost, conflicts
-    marks, predicted, side = marks.take(valid), unscaled(mapped, stored[valid]), cell_side(grid)
-    cell = marks.row // side * cell_shape(grid)[1] + marks.column // side
-    group = cell if isinstance(reference, RasterLabels) else marks.group
+        return [], lost
+    marks, predicted = marks.take(valid), unscaled(mapped, stored[valid])
+    is_raster = isinstance(reference, RasterLabels)
+    group = Cells(grid).at(marks.row, marks.column) if is_raster else marks.group
     place, drawn = marks.row * grid.width + marks.column, choose(marks, _DRAWN, 0)
     part = _Part(
         summarise(marks.values, predicted, group),
@@ -121,7 +117,7 @@ def _compare(
         (marks.values.min(), marks.values.max(), predicted.min(), predicted.max()),
         int(np.count_nonzero(trained.searchsorted(place, "right") - trained.searchsorted(place))),
     )
-    return part, lost, conflicts
+    return [part], lost
 
 
 def _units(summary: np.ndarray, mapped: ClassMap, reference: Labels) -> tuple[np.ndarray, str]:
@@ -129,15 +125,10 @@ def _units(summary: np.ndarray, mapped: ClassMap, reference: Labels) -> tuple[np
     group, sizes = summary[:, :2].astype(np.int64).T
     if not isinstance(reference, RasterLabels):
         return group, "polygons" if np.bincount(group, sizes).max() > 1 else "points"
-    return blocks_of(group, mapped.grid), "blocks"
+    return Cells(mapped.grid).blocks_of(group), "blocks"
 
 
-def _on_samples(
-    parts: list[_Part], lost: int, mapped: ClassMap, reference: Labels
-) -> Iterator[str]:
-    yield from reference.notes()
-    if lost:
-        yield f"{reference.path}: samples left out for want of data in {mapped.path}: {lost:,}."
+def _on_samples(parts: list[_Part], mapped: ClassMap, reference: Labels) -> Iterator[str]:
     observed, predicted = np.hsplit(np.array([part.extremes for part in parts]), 2)
     yield from on_fill([observed.min(), observed.max()], reference.path)
     yield from on_fill([predicted.min(), predicted.max()], mapped.path, "--nodata")
@@ -146,13 +137,3 @@ def _on_samples(
             f"The points of {reference.path} were not drawn evenly, and are not weighted. "
             "These figures describe those points, not the map."
         )
-
-
-def _on_training(trained: int | None, n: int, origin: Origin | None) -> Iterator[str]:
-    if trained:
-        yield (
-            f"Not independent: {trained:,} of the {n:,} reference samples were training samples, "
-            "so these errors are likely too low."
-        )
-    elif origin and origin.provenance.samples != origin.provenance.labelled:
-        yield SOME_UNUSED

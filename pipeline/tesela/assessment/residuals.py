@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tesela.assessment.intervals import FEWEST_UNITS, resampled_totals
+from tesela.assessment.intervals import FEWEST_UNITS, interval, middle_95, resampled_totals
 from tesela.assessment.metrics import divide, plain
 from tesela.model.misfit import Misfit
 
@@ -13,7 +13,7 @@ def summarise(observed: np.ndarray, predicted: np.ndarray, group: np.ndarray) ->
     The columns are the group, its size, its sums of errors, of their sizes and of their squares,
     its mean observation, and the sum of squares about that.
     """
-    groups, first, index, sizes = np.unique(group, True, True, True)
+    groups, first, index, sizes = np.unique_all(group)
     error, shifted = predicted - observed, observed - observed[first][index]
     mean = np.bincount(index, shifted) / sizes
     *errors, spread = (
@@ -36,7 +36,7 @@ def misfit_of(summary: np.ndarray) -> Misfit:
         **{name: float(found[name]) for name in ("mae", "mse", "rmse", "bias")},
         r2=plain(found["r2"]),
         intervals={
-            name: _middle_95(values) if len(units) >= FEWEST_UNITS else None
+            name: interval(middle_95(values, rounding=0)) if len(units) >= FEWEST_UNITS else None
             for name, values in draws.items()
         },
     )
@@ -47,10 +47,3 @@ def _figures(totals: np.ndarray) -> dict[str, np.ndarray]:
     variance = np.where(square - mean**2 > 1e-12 * square, square - mean**2, 0)
     r2 = 1 - divide(mse, variance)
     return {"mae": mae, "mse": mse, "rmse": np.sqrt(mse), "r2": r2, "bias": bias}
-
-
-def _middle_95(draws: np.ndarray) -> tuple[float, float] | None:
-    """That a sample shows no variation does not prove that there is none."""
-    known = draws[~np.isnan(draws)]
-    low, high = np.quantile(known, [0.025, 0.975]).tolist() if len(known) else (0, 0)
-    return (low, high) if high > low else None

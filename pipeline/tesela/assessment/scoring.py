@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tesela.assessment.design import Design
-from tesela.assessment.intervals import Z, around, middle_95, resampled, standard_errors
+from tesela.assessment.intervals import Z, around, interval, middle_95, resampled, standard_errors
 from tesela.assessment.metrics import class_figures, divide, margins_of, overall_figures, plain
-from tesela.assessment.results import Assessment, ClassScore, Interval
+from tesela.assessment.results import Assessment, ClassScore
 from tesela.assessment.tally import Tally
 from tesela.legend import Legend
 
@@ -18,7 +18,7 @@ def score(
     """Classes that are not `scored` have no figures, but it is still an error to map them."""
     counts = tally.matrix(tally.count).astype(np.int64)
     weighted = tally.matrix(tally.count * tally.weight)
-    shares, margins, units = weighted / weighted.sum(), margins_of(weighted), tally.units()
+    shares, margins, units = weighted / weighted.sum(), margins_of(weighted), tally.units
     by_class = class_figures(margins, scored)
     overall = overall_figures(margins, by_class)
     figures = by_class | overall
@@ -62,7 +62,3 @@ def score(
         design=design.kind if design else None,
         strata=design.describe() if design else [],
     )
-
-
-def interval(bounds: np.ndarray) -> Interval:
-    return None if np.isnan(bounds).any() else (float(bounds[0]), float(bounds[1]))

@@ -1,7 +1,6 @@
 """Find a reference's design: in its own columns, or from the settings and the map."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,8 +19,20 @@ if TYPE_CHECKING:
 _OTHER_AREA = 0.02  # a share by which the strata and the map may differ without remark
 
 
-@dataclass(frozen=True)
-class Stratified:
+class Drawn(NamedTuple):
+    """A reference's samples, and what --ignore makes of each row."""
+
+    counts: Overlay
+    answered: np.ndarray  # the others count as never drawn
+    kept: np.ndarray  # the others that were answered still weigh ground
+
+    def by_stratum(self, stratum: np.ndarray, strata: int) -> tuple[np.ndarray, np.ndarray]:
+        """How many samples were answered, and how many kept."""
+        answered, kept = self.counts.count * self.answered, self.counts.count * self.kept
+        return np.bincount(stratum, answered, strata), np.bincount(stratum, kept, strata)
+
+
+class Stratified(NamedTuple):
     design: Design
     stratum: np.ndarray  # of each row of the counts
     notes: list[str]
@@ -29,24 +40,33 @@ class Stratified:
 
 def stratify(
     reference: Labels,
-    counts: Overlay,
-    answered: np.ndarray,
-    inside: np.ndarray,
+    drawn: Drawn,
     census: Census,
     strata: ClassMap,
     matching: Matching,
     settings: Settings,
 ) -> Stratified:
-    """Rows that are not `answered` count as never drawn; those not `inside` still weigh ground."""
-    if reference.design is not None:
-        if settings.design == "simple" or settings.strata:
-            raise SettingsError(
-                f"{reference.path} is a stratified sample that carries its own strata. "
-                "Leave out --design and --strata."
-            )
-        return _carried(reference, reference.design, counts, answered, inside, census)
+    if reference.design is None:
+        found = _from_map(drawn, census, strata, matching, settings)
+    elif settings.design == "simple" or settings.strata:
+        raise SettingsError(
+            f"{reference.path} is a stratified sample that carries its own strata. "
+            "Leave out --design and --strata."
+        )
+    else:
+        found = _from_columns(reference, reference.design, drawn, census)
+    if unanswered := int(drawn.counts.count @ ~drawn.answered):
+        found.notes.append(
+            f"{unanswered:,} ignored samples are taken to be like the rest of their strata."
+        )
+    return found
+
+
+def _from_map(
+    drawn: Drawn, census: Census, strata: ClassMap, matching: Matching, settings: Settings
+) -> Stratified:
     codes, of_census = np.unique(census.codes[:, -1], return_inverse=True)
-    of_row = np.searchsorted(codes, counts.other if settings.strata else counts.mapped)
+    of_row = np.searchsorted(codes, drawn.counts.other if settings.strata else drawn.counts.mapped)
     names, notes = strata.legend.of_codes(codes).names, []
     merged, mapped_class = np.arange(len(codes)), None
     if settings.design == "simple":
@@ -54,15 +74,13 @@ def stratify(
     elif not settings.strata:
         mapped_class = matching.indices(0, codes)
         classes, of_code = np.unique(mapped_class, return_inverse=True)
-        drawn = np.bincount(of_row, counts.count * answered, len(codes))
-        if len(classes) < len(codes) and drawn.min() < 2:  # it was not drawn within each code
+        fewest = drawn.by_stratum(of_row, len(codes))[0].min()
+        if len(classes) < len(codes) and fewest < 2:  # it was not drawn within each code
             names = [matching.legend.names[k] for k in classes]
             merged, mapped_class = of_code, classes
             notes.append("The strata are taken to be the map's classes after the crosswalk.")
     stratum = merged[of_row]
-    samples, kept = (
-        np.bincount(stratum, counts.count * rows, len(names)) for rows in (answered, inside)
-    )
+    samples, kept = drawn.by_stratum(stratum, len(names))
     sizes, pixels = (np.bincount(merged[of_census], each) for each in (census.sizes, census.pixels))
     kind = settings.design or "stratified"
     design = Design(
@@ -71,13 +89,8 @@ def stratify(
     return Stratified(design, stratum, notes)
 
 
-def _carried(
-    reference: Labels,
-    table: "pd.DataFrame",
-    counts: Overlay,
-    answered: np.ndarray,
-    inside: np.ndarray,
-    census: Census,
+def _from_columns(
+    reference: Labels, table: "pd.DataFrame", drawn: Drawn, census: Census
 ) -> Stratified:
     import pandas as pd
 
@@ -94,24 +107,15 @@ def _carried(
             f"In {reference.path}, every sample needs its '{STRATUM}', and each stratum one "
             f"positive '{column}'. Were points added or edited? Remove them, or draw a new sample."
         )
-    feature = reference.feature_of(counts.group)
+    feature = reference.feature_of(drawn.counts.group)
     stratum, labelled = of_feature[feature], np.bincount(of_feature, table["labelled"])
     off_map = labelled - np.bincount(of_feature[np.unique(feature)], minlength=len(names))
-    samples, kept = (
-        np.bincount(stratum, counts.count * rows, len(names)) for rows in (answered, inside)
-    )
+    samples, kept = drawn.by_stratum(stratum, len(names))
     sizes = by_stratum[column].first().to_numpy(float)
     pixels = by_stratum[PIXELS].first().fillna(np.inf).to_numpy(float)
     samples += off_map
-    design = Design(
-        "stratified",
-        list(map(str, names)),
-        sizes,
-        column == HECTARES,
-        pixels,
-        samples,
-        samples - kept,
-    )
+    titles, in_hectares = list(map(str, names)), column == HECTARES
+    design = Design("stratified", titles, sizes, in_hectares, pixels, samples, samples - kept)
 
     notes = []
     if unlabelled := len(table) - int(labelled.sum()):

@@ -1,6 +1,7 @@
 """Samples, counted by their true and mapped class: what every figure is computed from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,7 @@ class Tally:
         cell = self.truth * self.n_classes + self.mapped
         return np.bincount(cell, values, self.n_classes**2).reshape(self.n_classes, -1)
 
+    @cached_property
     def units(self) -> Units:
         key = self.group.astype(np.int64) * (self.stratum.max() + 1) + self.stratum
         _, first, unit = np.unique(key, return_index=True, return_inverse=True)

@@ -51,9 +51,8 @@ def take_census(
         layers, valid = read_together(mapped, other, tile)
         kept, area = ... if valid.all() else valid, areas.of(tile)
         layers = [layer[kept] for layer in layers]
-        found, pixels = count_combinations(layers)
+        found, pixels, sizes = count_combinations(layers, area[kept] if area.ndim else area)
         _require_codes(found, mapped, other)
-        sizes = count_combinations(layers, area[kept].ravel())[1] if area.ndim else pixels * area
         return found.astype(np.int64), pixels, sizes
 
     parts = map_tiles(count, tiles, budget, "Measuring")

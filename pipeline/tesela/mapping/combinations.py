@@ -10,22 +10,22 @@ _NARROW = 256
 
 
 def count_combinations(
-    layers: Sequence[np.ndarray], weights: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The (combinations, layers) that occur, in order, and the count or weight of each."""
+    layers: Sequence[np.ndarray], weights: np.ndarray | float = 1
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (combinations, layers) that occur, in order, with the count and the weight of each."""
     if not layers[0].size:
-        return np.empty((0, len(layers))), np.empty(0, np.int64)
+        return np.empty((0, len(layers))), np.empty(0, np.int64), np.empty(0)
     key, values = combined(layers)
     shape = [len(found) for found in values]
     if math.prod(shape) <= _TABLE:
-        counts = np.bincount(key.ravel(), weights)
-        keys = np.flatnonzero(counts)
-        counts = counts[keys]
+        index = key.ravel().astype(np.intp)
+        keys = rows = np.flatnonzero(counts := np.bincount(index))
     else:
-        keys, index = np.unique(key, return_inverse=True)
-        counts = np.bincount(index.ravel(), weights)
+        keys, index, counts = np.unique(key.ravel(), return_inverse=True, return_counts=True)
+        rows = np.arange(len(keys))
+    sums = np.bincount(index, np.ravel(weights)) if np.ndim(weights) else counts * weights
     columns = [found[i] for found, i in zip(values, np.unravel_index(keys, shape), strict=True)]
-    return np.column_stack(columns).astype(np.float64), counts
+    return np.column_stack(columns).astype(np.float64), counts[rows], sums[rows]
 
 
 def combined(layers: Sequence[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:

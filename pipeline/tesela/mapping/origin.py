@@ -2,14 +2,10 @@
 
 import base64
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-from affine import Affine
 from pydantic import BaseModel, Field, NonNegativeInt
-from rasterio.crs import CRS
-from rasterio.errors import CRSError
 
 from tesela import limits
 from tesela.checks import require
@@ -19,13 +15,9 @@ from tesela.model.footprint import Footprint, TrainingGrid
 from tesela.model.history import Provenance
 from tesela.model.model import Model
 from tesela.scene.classmap import LEGEND_TAG
-from tesela.scene.grid import Grid
-from tesela.scene.locating import locate_if_possible, pixels_at
 from tesela.scene.rasters import open_raster
 
 DOMAIN = "TESELA"  # of GDAL's metadata; one of our own keeps long tags out of users' sight
-_MOST_SUBDIVISIONS = 4
-_BATCH = 2**16  # training pixels placed at a time
 
 
 class _Record(BaseModel):
@@ -41,7 +33,7 @@ class Origin:
     classes: list[str]  # the names that the provenance's figures of each class belong to
     provenance: Provenance
     footprints: list[Footprint]
-    decision: Decision = field(default_factory=Decision)
+    decision: Decision
 
 
 def origin_tags(model: Model, decision: Decision) -> dict[str, str]:
@@ -88,35 +80,3 @@ def quantity_of(path: str) -> str | None:
     with open_raster(path) as dataset:
         origin = None if LEGEND_TAG in dataset.tags() else read_origin(path)
     return origin.classes[0] if origin and len(origin.classes) == 1 else None
-
-
-def trained_pixels(origin: Origin | None, grid: Grid) -> np.ndarray:
-    """The sorted, flat indices of a grid's pixels that lie where the model was trained."""
-    footprints = [each for each in origin.footprints if len(each.gaps)] if origin else []
-    parts = [part for each in footprints for part in _on_grid(each, grid)]
-    return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
-
-
-def _on_grid(footprint: Footprint, grid: Grid) -> Iterator[np.ndarray]:
-    """A pixel is cut into parts where the grid's are smaller."""
-    (rows, columns), own = footprint.pixels, _grid_of(footprint.grid)
-    parts = _subdivisions(own, rows[0], columns[0], grid)
-    right, down = (np.indices((parts, parts)).reshape(2, -1, 1) + 0.5) / parts
-    for batch in (slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH)):
-        x, y = (columns[batch] + right).ravel(), (rows[batch] + down).ravel()
-        _, row, column = pixels_at(own, x, y, grid)
-        yield np.unique(row * grid.width + column)
-
-
-def _subdivisions(own: Grid, row: int, column: int, grid: Grid) -> int:
-    x, y = locate_if_possible(own, column + np.arange(2), np.full(2, row), grid)
-    side = np.nan_to_num(np.hypot(x[1] - x[0], y[1] - y[0]))
-    return int(np.clip(np.ceil(side - 0.01), 1, _MOST_SUBDIVISIONS))
-
-
-def _grid_of(own: TrainingGrid) -> Grid:
-    try:
-        crs = CRS.from_wkt(own.crs) if own.crs else None
-    except CRSError:
-        raise ImageError(f"A CRS in the map's {DOMAIN} metadata is damaged.") from None
-    return Grid(crs, Affine(*own.transform), 1, own.width)

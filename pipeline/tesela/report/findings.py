@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tesela.assessment.overlay import cell_shape, cell_side
+from tesela.assessment.cells import Cells
 from tesela.assessment.pairing import MAP, Pairing
 from tesela.assessment.results import Assessment
 from tesela.budget import Budget
@@ -17,7 +17,7 @@ from tesela.scene.scene import Scene
 
 @dataclass(frozen=True)
 class ErrorGrid:
-    """Square cells over the map, from its first row and column. The last may reach past it."""
+    """What lies in each of the `Cells` of a map."""
 
     side: int  # pixels
     samples: np.ndarray  # (rows, columns)
@@ -40,10 +40,9 @@ class Findings:
     def of(
         cls, found: Assessment, pairing: Pairing, image: Scene | None, budget: Budget
     ) -> "Findings":
-        grid, counts, tally = pairing.mapped.grid, pairing.counts, pairing.tally()
-        shape = cell_shape(grid)
+        cells, counts, tally = Cells(pairing.mapped.grid), pairing.counts, pairing.tally()
         samples, errors = (
-            np.bincount(counts.cell, values, shape[0] * shape[1]).astype(np.int64).reshape(shape)
+            np.bincount(counts.cell, values, np.prod(cells.shape)).astype(int).reshape(cells.shape)
             for values in (tally.count, tally.count * (tally.truth != tally.mapped))
         )
         origin = pairing.origins[0]
@@ -55,7 +54,7 @@ class Findings:
             pairing.mapped,
             pairing.matching.places[MAP],
             pairing.reference.path,
-            ErrorGrid(cell_side(grid), samples, errors),
+            ErrorGrid(cells.side, samples, errors),
             image,
             origin,
             signatures,

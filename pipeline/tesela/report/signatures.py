@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from rasterio.windows import Window
 
-from tesela.assessment.overlay import cell_shape, cell_side
+from tesela.assessment.cells import Cells
 from tesela.assessment.pairing import REFERENCE, Pairing
 from tesela.budget import Budget
 from tesela.features import compute_features
@@ -49,9 +49,8 @@ def _samples(pairing: Pairing, budget: Budget) -> np.ndarray:
 
 def _squares(pairing: Pairing) -> tuple[list[Window], float]:
     """Where to read, and what share of the reference's squares that is. Each class picks some."""
-    counts, grid = pairing.counts, pairing.mapped.grid
-    cell = cell_side(grid)
-    side = _SQUARE // cell * cell or _SQUARE  # whole cells, so that a class is sure to be found
+    counts, cells = pairing.counts, Cells(pairing.mapped.grid)
+    side = _SQUARE // cells.side * cells.side or _SQUARE  # whole cells, so a class is surely found
     squares = pairing.reference.windows((side, side))
     if len(squares) <= _MOST_SQUARES:
         return squares, 1
@@ -60,6 +59,6 @@ def _squares(pairing: Pairing) -> tuple[list[Window], float]:
     for own in (counts.truth == code for code in codes):
         odds = counts.count[own] / counts.count[own].sum()
         for index in random.choice(counts.cell[own], -(-_MOST_SQUARES // len(codes)), p=odds):
-            centre = (np.array(divmod(index, cell_shape(grid)[1])) + 0.5) * cell
+            centre = (np.array(divmod(index, cells.shape[1])) + 0.5) * cells.side
             picks.add(int(np.abs(centres - centre).sum(axis=1).argmin()))
     return [squares[i] for i in sorted(picks)], len(picks) / len(squares)

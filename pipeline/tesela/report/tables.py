@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tesela.assessment.comparison import Comparison, Transitions
+from tesela.assessment.comparison import BY_CLASS, Comparison, Transitions
 from tesela.assessment.results import Assessment, ClassScore, Interval
 from tesela.legend import whole_number
 
@@ -15,7 +15,6 @@ Table = list[Sequence[object]]
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CLASS_FIGURES = ("precision", "recall", "specificity", "f05", "f1", "f2", "iou", "share")
 _CLASS_AREAS = ("area_ha", "area_ha_ci95", "mapped_pixels", "mapped_ha")
-_CHANGES = ("precision", "recall", "f1")
 
 
 def write_json(content: dict[str, Any], path: Path) -> None:
@@ -58,10 +57,10 @@ def assessment_tables(found: Assessment) -> dict[str, Table]:
 
 def comparison_table(found: Comparison) -> Table:
     table: Table = [
-        ["code", "name", "f1_first", "f1_second", *_with_bounds(f"{n}_gain" for n in _CHANGES)]
+        ["code", "name", "f1_first", "f1_second", *_with_bounds(f"{n}_gain" for n in BY_CLASS)]
     ]
     for entry, a, b in zip(found.classes, found.first.classes, found.second.classes, strict=True):
-        gains = (getattr(entry, name) for name in _CHANGES)
+        gains = (getattr(entry, name) for name in BY_CLASS)
         cells = (cell for gain in gains for cell in (gain.value, *_bounds(gain.interval)))
         table.append([entry.code, entry.name, a.f1, b.f1, *cells])
     return table

@@ -12,7 +12,7 @@ from tesela.classifier import Classifier
 from tesela.errors import ImageError
 from tesela.layers import APPLICABILITY, margin
 from tesela.legend import Legend
-from tesela.mapping.origin import Origin, trained_pixels
+from tesela.mapping.footprints import trained_pixels
 from tesela.mapping.tile import TileClassifier
 from tesela.scene.grid import Grid, moved
 from tesela.scene.scene import Scene
@@ -23,6 +23,7 @@ _POOL, _POOL_VALUES = 50_000, 2**23  # pixels, and their features in all
 _LEAST_DOUBT = 0.01
 _DOUBT_OUTSIDE = 0.5  # at least, since probabilities mean little outside the area of applicability
 _NOVEL = 0.9  # the quantile of dissimilarity past which more counts for nothing, as in clouds
+_BESIDE = 1.5  # pixels; it takes in a training sample's eight neighbours
 _APART = 0.25  # of the spacing of an even grid of the points
 
 log = logging.getLogger(__name__)
@@ -40,10 +41,8 @@ class Suggestions:
 
 
 def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Suggestions:
-    on_cpu, wanted = (
-        settings.model_copy(update={"device": "cpu", "gpus": 1}),
-        settings.need("suggest"),
-    )
+    wanted = settings.need("suggest")
+    on_cpu = settings.model_copy(update={"device": "cpu", "gpus": 1})
     tiles = model.for_tiles(scene, on_cpu, (APPLICABILITY,))[0]
     source, grid = tiles.source, tiles.source.scene.grid
     assert isinstance(source, TileClassifier) and source.dissimilarity
@@ -53,7 +52,7 @@ def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Sugge
     )
     position = np.column_stack([pool.row, pool.column])
     clearance = _from_training(model, grid, position)
-    if not (free := clearance > 1.5).any():
+    if not (free := clearance > _BESIDE).any():
         raise ImageError(
             "The image has no valid pixel that is not on or beside a training sample, so there is "
             "nothing to suggest. Try another image, or a wider --aoi."
@@ -82,7 +81,7 @@ def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Sugge
 
 def _from_training(model: Classifier, grid: Grid, position: np.ndarray) -> np.ndarray:
     """In pixels; infinite where the model was trained elsewhere."""
-    trained = trained_pixels(Origin([], model.provenance, list(model.footprints)), grid)
+    trained = trained_pixels(model.footprints, grid)
     return np.asarray(KDTree(np.column_stack(np.divmod(trained, grid.width))).query(position)[0])
 
 
