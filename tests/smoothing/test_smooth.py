@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import tesela
 from tesela.errors import LabelError, SettingsError
 from tesela.scene.scene import Scene
 from tesela.smoothing import patches
-from tests.assessment.layouts import write_map
+from tests.assessment.layouts import EQUAL_AREA, write_map
 from tests.files import (
     TRANSFORM,
     block,
@@ -66,6 +67,22 @@ def test_probabilities_are_smoothed_as_scipy_would_without_nodata_bleeding_in():
         codes, probabilities=write_map("p.tif", chances * 100, "float32"), tile_size=16
     )
     np.testing.assert_array_equal(found, expected)
+
+
+def test_the_probabilities_of_many_classes_are_smoothed_within_the_memory():
+    """They take 35 MB, in bands that are in the reverse order of the codes."""
+    codes = np.random.default_rng(0).permutation(144).reshape(12, 12).repeat(21, 0).repeat(21, 1)
+    order = np.arange(144)[::-1]
+    chances = (codes == order[:, None, None]).astype("float32")
+    names = [f"prob_{code}" for code in order]
+    path = write_raster("p.tif", chances, names, **EQUAL_AREA, interleave="band")
+    smoothed(codes[:1, :1], probabilities=write_map("1.tif", [[1]], "float32"))  # loads the kernel
+    tracemalloc.start()
+    found = smoothed(codes, probabilities=path, memory="24MiB", workers=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(found, codes)
+    assert peak < 24 * 2**20
 
 
 def patch_sizes(codes):

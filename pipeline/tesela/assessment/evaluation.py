@@ -86,7 +86,7 @@ def _probabilities(pairing: Pairing, settings: Settings) -> ProbabilityScores:
     own = mapped.legend.of_codes(matching.places[MAP])
     raster = Chances.open(path, mapped, own)
     samples = values_under(raster.scene, pairing.reference, _CURVE_SAMPLES, Budget.of(settings))
-    values = raster.by_class(samples.features.T.astype(np.float64)).T
+    values = raster.normalised(samples.features.T.astype(np.float64)).T
     weight = samples.weights() * _weights(pairing, samples.marks, settings)
     kept = ~np.isin(samples.marks.code, pairing.ignored) & ~np.isnan(values[:, 0]) & (weight > 0)
     if not kept.any():

@@ -83,18 +83,9 @@ class FinishedTiles:
             return self.source(window)
         legend, halo = self.source.legend, self.smoothing.halo if self.smoothing else 0
         wider = grown(window, halo, self.source.scene.grid.shape)
-        core = slices_in(wider, window)
-        tile = self.source(wider)
-        index, chances = legend.indices(tile.layers["codes"]), tile.layers.get(PROBABILITIES)
-        specks = 0
-        if self.smoothing:
-            if self.smoothing.blur_radius and chances is not None:
-                chances = self.smoothing.probabilities(chances)
-                index = np.where(
-                    index == len(legend), index, winners(chances, self.source.decision)
-                )
-            index, small = self.smoothing.classes(index, len(legend))
-            specks = 0 if small is None else int(np.count_nonzero(small[core]))
+        core, tile = slices_in(wider, window), self.source(wider)
+        index, chances, small = self._smoothed(tile)
+        specks = 0 if small is None else int(np.count_nonzero(small[core]))
         index, fill = index[core], None if tile.fill is None else tile.fill[core]
         if self.aoi:
             inside = self.aoi.inside(window)
@@ -109,6 +100,18 @@ class FinishedTiles:
             layers[name] = np.where(index == len(legend), np.float32(np.nan), found[name])
         counts = np.bincount(index.ravel(), minlength=len(legend))[: len(legend)]
         return Tile(layers, counts, fill, specks)
+
+    def _smoothed(self, tile: Tile) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+        """The class indices, any probabilities, and any pixels that stay in small patches."""
+        legend, chances = self.source.legend, tile.layers.get(PROBABILITIES)
+        index, nodata = legend.indices(tile.layers["codes"]), len(legend)
+        if not self.smoothing:
+            return index, chances, None
+        if self.smoothing.blur_radius and chances is not None:
+            chances = self.smoothing.probabilities(chances)
+            index = np.where(index == nodata, index, winners(chances, self.source.decision))
+        index, small = self.smoothing.classes(index, nodata)
+        return index, chances, small
 
 
 def needed_layers(settings: Settings, extras: tuple[str, ...]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from rasterio.windows import Window
 
 from tesela.budget import Budget
 from tesela.errors import ImageError
+from tesela.layers import PROBABILITIES
 from tesela.legend import Legend
 from tesela.mapping.census import take_census
 from tesela.mapping.origin import read_origin
@@ -19,7 +20,7 @@ from tesela.scene.chances import Chances
 from tesela.scene.classmap import ClassMap
 from tesela.scene.scene import Scene
 
-_TILE_PIXELS = 2**22
+_TILE_PIXELS, _PIXEL_BYTES = 2**22, 32
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,28 @@ class StoredMap:
         if not codes:
             raise ImageError(f"{mapped.path} has no valid pixel.")
         legend = mapped.legend.of_codes(codes)
-        chances = Chances.open(gdal_name(probabilities), mapped, legend) if probabilities else None
-        legend, origin = chances.legend if chances else legend, chances and read_origin(mapped.path)
-        is_whole = origin and len(origin.classes) == len(legend)
+        if not probabilities:
+            return cls(mapped, coloured(legend), None, Decision())
+        chances = Chances.open(gdal_name(probabilities), mapped, legend)
+        origin = read_origin(mapped.path)
+        is_whole = origin and len(origin.classes) == len(chances.legend)
         decision = origin.decision if origin and is_whole else Decision()
-        return cls(mapped, coloured(legend), chances, decision)
+        return cls(mapped, coloured(chances.legend), chances, decision)
 
     @property
     def scene(self) -> Scene:
         return self.mapped.scene
 
     def tile_shape(self, budget: Budget) -> tuple[int, int]:
-        pixel_bytes = 32 + (20 * len(self.legend) if self.chances else 0)
-        return budget.tile_shape(self.scene.grid.shape, self.scene.block, pixel_bytes, _TILE_PIXELS)
+        shape = self.scene.grid.shape
+        if not self.chances:
+            return budget.tile_shape(shape, self.scene.block, _PIXEL_BYTES, _TILE_PIXELS)
+        # With its halo, a tile of whole blocks has to decode all those around it too. So tiles are
+        # square, unless the file is in strips.
+        rows, columns = self.chances.scene.block
+        block = (rows, columns) if columns >= shape[1] > rows else (1, 1)
+        pixel_bytes = 2 * _PIXEL_BYTES + self.chances.pixel_bytes
+        return budget.tile_shape(shape, block, pixel_bytes, _TILE_PIXELS)
 
     def __call__(self, window: Window) -> Tile:
         stored, valid = self.mapped.read(window)
@@ -65,6 +75,6 @@ class StoredMap:
             chances = self.chances.read(window)
             unknown = valid & np.isnan(chances[0])  # there, the map's own class is taken as sure
             chances[:, unknown] = index[unknown] == np.arange(len(legend))[:, None]
-            chances[:, ~valid] = np.nan
-            layers["probabilities"] = chances
+            np.copyto(chances, np.nan, where=~valid)
+            layers[PROBABILITIES] = chances
         return Tile(layers, np.empty(0))

@@ -36,8 +36,8 @@ class Smoothing:
         return self.blur_radius + self.majority_radius + patches.reach(self.min_pixels)
 
     def probabilities(self, chances: np.ndarray) -> np.ndarray:
-        """(classes, rows, columns), NaN for nodata."""
-        return windows.blurred(chances, self.blur_radius)
+        """(classes, rows, columns), NaN for nodata. They are smoothed in place."""
+        return windows.blurred(chances, self.blur_radius, out=chances)
 
     def classes(self, index: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray | None]:
         """The classes, and the pixels that the minimum mapping unit could not reach."""

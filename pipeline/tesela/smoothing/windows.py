@@ -13,16 +13,20 @@ def majority(index: np.ndarray, n_classes: int, radius: int) -> np.ndarray:
     return result
 
 
-def blurred(chances: np.ndarray, radius: int) -> np.ndarray:
-    """Probabilities averaged with Gaussian weights, whose deviation is half the radius."""
+def blurred(chances: np.ndarray, radius: int, out: np.ndarray | None = None) -> np.ndarray:
+    """Gaussian weights have a deviation of half the radius. `out` may be `chances` itself."""
     weights = np.exp(-2 * np.linspace(-1, 1, 2 * radius + 1) ** 2).astype(np.float32)
-    result, total = np.empty_like(chances), np.zeros(chances.shape[1:], np.float32)
+    result = np.empty_like(chances) if out is None else out
+    total = chances[0] * np.float32(0)  # NaN stays
     line = np.zeros(chances.shape[2] + 2 * radius, np.float32)
-    for layer, out in zip(np.ascontiguousarray(chances), result, strict=True):
-        _blur(layer, weights, line, out)
-        total += out
-    total[np.isnan(chances[0])] = np.nan
-    return np.divide(result, total, out=result)
+    # Each class goes to the place of the one before, which is free by then, and is divided back.
+    spares = [np.empty_like(total), *result[:-1]]
+    for layer, spare in zip(chances, spares, strict=True):
+        _blur(np.ascontiguousarray(layer), weights, line, spare)
+        total += spare
+    for spare, layer in zip(spares[::-1], result[::-1], strict=True):
+        np.divide(spare, total, out=layer)
+    return result
 
 
 @kernel
