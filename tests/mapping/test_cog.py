@@ -1,11 +1,14 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import tifffile
 from rasterio.crs import CRS
 from rio_cogeo.cogeo import cog_validate
 
-from tesela.legend import Legend
+from tesela.legend import LandClass, Legend
 from tesela.mapping import tiff
 from tesela.mapping.cog import Cog
 from tesela.scene.grid import Grid
@@ -60,6 +63,18 @@ def test_overviews_sample_the_codes_and_a_large_file_is_a_bigtiff(here, monkeypa
             assert file.is_bigtiff == (file.pages[0].tags["TileOffsets"].dtype == 16) == is_big
         np.testing.assert_array_equal(read(path), codes)
         np.testing.assert_array_equal(overview(path, 1)[0], codes[::4, ::4])
+
+
+def test_gdal_finds_an_attribute_table_of_just_the_classes(here):
+    """QGIS makes its legend from the columns with these of GDAL's usage codes."""
+    legend = Legend((LandClass(-5, "<é>", "#010203"), LandClass(70_000, "b", "#040506")))
+    path = written(here / "map.tif", Cog(GRID, legend=legend), np.full(GRID.shape, -5, np.int32))
+    rasterio.shutil.copy(path, here / "map.vrt", driver="VRT")
+    table = ElementTree.parse(here / "map.vrt").find(".//GDALRasterAttributeTable")
+    assert table.get("tableType") == "thematic"
+    assert [usage.text for usage in table.iter("Usage")] == ["5", "2", "6", "7", "8"]
+    rows = [[cell.text for cell in row] for row in table.iter("Row")]
+    assert rows == [["-5", "<é>", "1", "2", "3"], ["70000", "b", "4", "5", "6"]]
 
 
 def test_nodata_takes_no_room(here):
