@@ -96,12 +96,15 @@ def test_a_map_of_ours_tells_how_it_was_trained():
     patches = [block(x, y, x + 8, y + 8) for x, y in [(2, 2), (2, 30), (22, 2), (22, 30), (42, 2)]]
     write_vector("labels.gpkg", patches, **{"class": ["a", "a", "b", "b", "lone"]})
     model = tesela.train("image.tif", "labels.gpkg", algorithm="gaussian-nb")
-    tesela.classify("image.tif", model, "map.tif", probabilities="chances.tif")
+    tesela.classify(
+        "image.tif", model, "map.tif", probabilities="chances.tif", threshold={"b": 0.3}
+    )
     page = report(reference="labels.gpkg", image="image.tif", probabilities="chances.tif")
     order = "verdict map matrix classes curves areas signatures errors learning method"
     assert page.sections == order.split()
     assert page.text("verdict").count("320 of the 320 reference samples were training") == 1
     assert "gaussian-nb, trained on 320" in page.text("method")
+    assert "b where its probability reaches 0.3" in page.text("method")
     assert "two separate polygons: lone." in page.text("method")
     assert page.tables["validation"][0][1:] == ["Spatial folds", "Random split optimistic"]
     assert "Macro ROC AUC 0.5 for chance, 1 at best.1.000" in page.text("curves")

@@ -38,9 +38,10 @@ def test_north_is_up_and_shapes_are_true(crs, transform, top, aspect):
     assert picture.shape[2] / picture.shape[1] == pytest.approx(aspect, abs=0.01)
 
 
-def test_nodata_is_white():
-    halves(nodata=2)
-    assert tuple(report(reference="map.tif").picture(MAP)[:, -1, 0]) == WHITE
+@pytest.mark.parametrize(("declared", "given"), [({"nodata": 2}, {}), ({}, {"map_nodata": 2})])
+def test_nodata_is_white(declared, given):
+    halves(**declared)
+    assert tuple(report(reference="map.tif", **given).picture(MAP)[:, -1, 0]) == WHITE
 
 
 def test_averaged_overviews_invent_no_class():

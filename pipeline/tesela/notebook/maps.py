@@ -14,8 +14,8 @@ from tesela.legend import LandClass, Legend, require_codes
 from tesela.mapping.origin import quantity_of
 from tesela.notebook.charts import MOST_SHOWN, label
 from tesela.palette import coloured
-from tesela.report.canvas import canvas_of
-from tesela.report.preview import composite_on, sampled_codes
+from tesela.report.canvas import canvas_of, stored_values
+from tesela.report.preview import composite_on, map_on
 from tesela.report.wording import colour
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import Grid
@@ -38,8 +38,7 @@ def stored_map(path: str | os.PathLike[str], ax: Axes) -> None:
         mapped = ClassMap.open(os.path.expanduser(path))
         canvas = canvas_of(mapped.grid)
         quantity = quantity_of(mapped.path)
-        is_ours = bool(quantity or mapped.expected_codes)
-        stored = sampled_codes(mapped.scene, canvas, Budget.of(), is_ours)
+        stored = map_on(mapped, canvas, Budget.of(), overviews=bool(quantity))
     if quantity:
         return _values(stored, quantity, canvas, ax)
     return _classes(stored, mapped.legend, canvas, ax)
@@ -55,7 +54,7 @@ def lazy_map(array: xr.DataArray, ax: Axes) -> None:
         )
     scene = as_scene(array, {})[0]
     canvas = canvas_of(scene.grid)
-    stored = sampled_codes(scene, canvas, Budget.of(), is_ours=False)
+    stored = stored_values(scene, [0], canvas, np.indices(canvas.shape), Budget.of())[0]
     if quantity:
         return _values(stored, quantity, canvas, ax)
     entries = (array.attrs[key] for key in ("codes", "names", "colours"))

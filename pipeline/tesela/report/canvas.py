@@ -1,7 +1,7 @@
 """The picture frame that a map and its image share, and the values of a scene under any pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -9,10 +9,10 @@ from affine import Affine
 from rasterio.windows import Window
 
 from tesela.budget import Budget
+from tesela.scene.bands import Band
 from tesela.scene.files import RasterFile
 from tesela.scene.grid import Grid
 from tesela.scene.locating import pixels_at
-from tesela.scene.rasters import open_raster
 from tesela.scene.scene import Scene
 from tesela.tiles import map_tiles
 
@@ -41,7 +41,7 @@ def stored_values(
     grid: Grid,
     pixels: np.ndarray,
     budget: Budget,
-    overviews: bool,
+    overviews: bool = False,
 ) -> np.ndarray:
     """(bands, ...) of a scene under (2, ...) rows and columns of any grid; NaN for no data."""
     y, x = pixels.reshape(2, -1) + 0.5
@@ -50,7 +50,7 @@ def stored_values(
     if not len(spots):
         return seen.reshape(len(bands), *pixels.shape[1:])
     step, block = 1, (512, 512)
-    if overviews and all(type(scene.bands[i].source) is RasterFile for i in bands):
+    if overviews and all(_can_thin(scene.bands[i]) for i in bands):
         step = max(int(np.sqrt(np.ptp(rows) * np.ptp(columns) / len(spots))), 1)
         block = scene.bands[bands[0]].source.block
         scene, bands = _thinned(scene, bands, step), range(len(bands))
@@ -77,29 +77,12 @@ def stored_values(
     return seen.reshape(len(bands), *pixels.shape[1:])
 
 
+def _can_thin(band: Band) -> bool:
+    return type(band.source) is RasterFile and not band.source.whole
+
+
 def _thinned(scene: Scene, bands: Sequence[int], step: int) -> Scene:
-    sources = (_Thinned(cast(RasterFile, scene.bands[i].source), step) for i in bands)
-    chosen = (replace(scene.bands[i], source=s) for i, s in zip(bands, sources, strict=True))
-    return Scene(scene.grid, tuple(chosen))
-
-
-@dataclass(frozen=True)
-class _Thinned:
-    """A file that gives one pixel in `step` each way, from its overviews if it has any."""
-
-    file: RasterFile
-    step: int
-
-    @property
-    def block(self) -> tuple[int, int]:
-        return self.file.block
-
-    def read(self, layers: Sequence[int], window: Window) -> tuple[np.ndarray, np.ndarray | None]:
-        shape = -(-window.height // self.step), -(-window.width // self.step)
-        part = {"window": window, "out_shape": shape}
-        with open_raster(self.file.path) as dataset:
-            raw = np.array([dataset.read(layer + 1, **part) for layer in layers])
-            masks = [dataset.read_masks(layer + 1, **part) for layer in self.file.masked_layers]
-            if self.file.alpha is not None:
-                masks.append(dataset.read(self.file.alpha + 1, **part))
-        return raw, np.all(masks, axis=0) if masks else None
+    """These bands alone, of one pixel in `step` each way."""
+    chosen = [scene.bands[i] for i in bands]
+    files = {id(b.source): replace(cast(RasterFile, b.source), step=step) for b in chosen}
+    return Scene(scene.grid, tuple(replace(b, source=files[id(b.source)]) for b in chosen))

@@ -13,7 +13,7 @@ from tesela.budget import Budget
 from tesela.palette import to_rgb
 from tesela.report.canvas import canvas_of
 from tesela.report.findings import Findings
-from tesela.report.preview import composite_on, sampled_codes
+from tesela.report.preview import composite_on, map_on
 from tesela.report.wording import GREY, colour
 from tesela.scene.grid import Grid
 from tesela.scene.scene import Scene
@@ -49,7 +49,7 @@ class Pictures:
 
 def _class_indices(findings: Findings, canvas: Grid) -> np.ndarray:
     """-1 is nodata, and -2 a code that the assessment did not meet."""
-    codes = sampled_codes(findings.mapped.scene, canvas, findings.budget, bool(findings.origin))
+    codes = map_on(findings.mapped, canvas, findings.budget)
     known, places = np.array(sorted(findings.places.items())).T
     nearest = np.searchsorted(known, codes).clip(max=len(known) - 1)
     return np.select([known[nearest] == codes, np.isnan(codes)], [places[nearest], -1], -2)

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tesela import __version__
 from tesela.assessment.quantities import ValuePairing
 from tesela.budget import Budget
 from tesela.labels.quantity import unscaled
 from tesela.palette import to_rgb
-from tesela.report.canvas import canvas_of, stored_values
+from tesela.report.canvas import canvas_of
 from tesela.report.charts import Ticks, round_levels
-from tesela.report.page import templates
 from tesela.report.pictures import image_picture, png
+from tesela.report.preview import map_on
+from tesela.report.rendering import render
 from tesela.report.wording import measure
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import Grid
@@ -33,8 +33,9 @@ def write_value_report(
     (residual, _), residual_ticks = _placed(np.array([residuals, -residuals]))
     counts = np.histogram(residual, _BARS, (0, 1))[0]
     (heights, _), count_ticks = _placed(np.array([counts, 0 * counts]))
-    page = templates().get_template("quantity.html")
-    html = page.render(
+    render(
+        "quantity.html",
+        path,
         found=pairing.assessment,
         map_path=mapped.path,
         reference_path=pairing.reference.path,
@@ -47,10 +48,7 @@ def write_value_report(
         residuals=np.column_stack([predicted, residual]).tolist(),
         bars=heights.tolist(),
         ticks={"value": value_ticks, "residual": residual_ticks, "count": count_ticks},
-        measure=measure,
-        version=__version__,
     )
-    path.write_text(html, encoding="utf-8", errors="replace")
 
 
 def _placed(values: np.ndarray) -> tuple[np.ndarray, Ticks]:
@@ -64,9 +62,8 @@ def _placed(values: np.ndarray) -> tuple[np.ndarray, Ticks]:
 
 def _shaded(mapped: ClassMap, canvas: Grid, budget: Budget) -> tuple[str, str, str] | None:
     """The map as a picture, and the values at the ends of its ramp."""
-    stored = stored_values(mapped.scene, [0], canvas, np.indices(canvas.shape), budget, True)[0]
-    is_fill = np.isclose(stored, np.nan if mapped.nodata is None else mapped.nodata, 1e-7, 0)
-    if not (valid := np.isfinite(stored) & ~is_fill).any():
+    stored = map_on(mapped, canvas, budget, overviews=True)
+    if not (valid := np.isfinite(stored)).any():
         return None
     values = unscaled(mapped, stored)
     low, high = np.percentile(values[valid], _STRETCH).tolist()
@@ -74,5 +71,5 @@ def _shaded(mapped: ClassMap, canvas: Grid, budget: Budget) -> tuple[str, str, s
     stops = np.linspace(0, _SHADES - 1, len(_RAMP))
     channels = (np.interp(range(_SHADES), stops, c) for c in np.transpose([*map(to_rgb, _RAMP)]))
     colours = np.vstack([np.column_stack([*channels]), [255] * 3])
-    ends = (measure(end, high - low) for end in (low, high))
-    return png(np.where(valid, shade, -1).astype(int), colours), next(ends), next(ends)
+    picture = png(np.where(valid, shade, -1).astype(int), colours)
+    return picture, measure(low, high - low), measure(high, high - low)

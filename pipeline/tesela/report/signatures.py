@@ -23,7 +23,7 @@ def reference_signatures(pairing: Pairing, image: Scene, budget: Budget) -> Sign
     """The image may be on another grid than the map's, where the samples lie."""
     samples = _samples(pairing, budget)
     bands, by_square = range(len(image.bands)), replace(budget, tile_size=_SQUARE)
-    raw = stored_values(image, bands, pairing.mapped.grid, samples[:2], by_square, overviews=False)
+    raw = stored_values(image, bands, pairing.mapped.grid, samples[:2], by_square)
     values = compute_features(list(raw), image.scaling).T
     if not (valid := np.isfinite(values).all(axis=1)).any():
         return None

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
+from tesela.assessment.intervals import FEWEST_UNITS
 from tesela.assessment.results import Assessment, ClassScore
 from tesela.errors import some
 from tesela.report.findings import Findings
 from tesela.report.wording import called
 
 _FEW_SAMPLES = 30  # below this, a recall's 95 % interval can be wider than 0.35
-_FEW_UNITS = 5
 _CONFUSIONS = 3
 
 
@@ -43,7 +43,7 @@ class Verdict:
     def of(cls, findings: Findings) -> "Verdict":
         found = findings.assessment
         notes = list(dict.fromkeys(found.notes))
-        checks = [_independence(findings), *_design(found, notes), *_sample_size(found)]
+        checks = [_independence(findings), *_design(found), *_sample_size(found)]
         said = tuple(f"{check.title}:" for check in checks)
         rest = [note for note in notes if not note.startswith(said)]
         return cls(_against_baseline(found), _confusions(found), checks, rest)
@@ -84,15 +84,10 @@ def _independence(findings: Findings) -> Check:
         cause = "The map" if findings.origin else "The map was made elsewhere and"
         text = "does not say where it was trained. If on these samples, the figures are too high."
         return Check("doubt", "Independence unknown", f"{cause} {text}")
-    return Check(
-        "bad",
-        "Not independent",
-        f"{found.training_samples:,} of the {found.n:,} reference samples were training samples, "
-        "so these figures are likely too high.",
-    )
+    return _fault("Not independent", found)
 
 
-def _design(found: Assessment, notes: list[str]) -> Iterator[Check]:
+def _design(found: Assessment) -> Iterator[Check]:
     if found.design:
         text = "The figures are estimates for the whole map, if the samples were drawn that way."
         yield Check("good", f"{found.design.capitalize()} random sample", text)
@@ -104,8 +99,13 @@ def _design(found: Assessment, notes: list[str]) -> Iterator[Check]:
             "samples cover it, or were drawn from it at random.",
         )
     if found.sampling_bias is not None:
-        told = (n.partition(": ")[2] for n in notes if n.startswith("Sampling bias:"))
-        yield Check("bad", "Sampling bias", next(told, "The samples' classes are not the map's."))
+        yield _fault("Sampling bias", found)
+
+
+def _fault(title: str, found: Assessment) -> Check:
+    """In the words of the note that starts with this title."""
+    note = next(note for note in found.notes if note.startswith(f"{title}: "))
+    return Check("bad", title, note.removeprefix(f"{title}: "))
 
 
 def _sample_size(found: Assessment) -> Iterator[Check]:
@@ -121,9 +121,9 @@ def _sample_size(found: Assessment) -> Iterator[Check]:
     if found.design and found.standard_errors["macro_f1"] is None:
         text = "A stratum has under two samples, so the estimates may be far off."
         yield Check("bad", "Standard errors unknown", text)
-    elif not found.design and found.units < _FEW_UNITS:
-        text = f"Resampling needs {_FEW_UNITS} separate {found.unit}, and there are {found.units}."
-        yield Check("bad", "Intervals unknown", text)
+    elif not found.design and found.units < FEWEST_UNITS:
+        needs = f"Resampling needs {FEWEST_UNITS} separate {found.unit}"
+        yield Check("bad", "Intervals unknown", f"{needs}, and there are {found.units}.")
     else:
         text = "The samples do not vary, which does not show that the score is exact."
         yield Check("doubt", "Intervals unknown", text)
