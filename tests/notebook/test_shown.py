@@ -3,6 +3,7 @@ from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
 
+import geopandas
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
@@ -66,6 +67,32 @@ def test_an_assessments_frames_agree_with_scikit_learn(job):
     hectares = np.bincount(pairs[0])[1:] / 100
     np.testing.assert_allclose(job.found.to_frame("areas").area_ha, hectares, rtol=0.002)
     assert job.found.to_frame("summary").value["n"] == len(pairs[0])
+
+
+def test_a_comparison_and_a_change_are_tables(job):
+    mapped = read(job.summary.path)
+    pairs = TRUTH[mapped != 255], mapped[mapped != 255]
+    compared = tesela.compare("map.tif", "truth.tif", "truth.tif")
+    np.testing.assert_allclose(compared.to_frame().f1_gain, 1 - f1_score(*pairs, average=None))
+    gain = compared.to_frame("summary").gain["overall_accuracy"]
+    assert gain == pytest.approx(np.not_equal(*pairs).mean())
+    change, counts = tesela.compare("map.tif", "truth.tif"), confusion_matrix(*pairs).T
+    np.testing.assert_array_equal(change.to_frame(), counts)
+    np.testing.assert_allclose(change.to_frame("hectares"), counts / 100, rtol=0.002)
+    assert "McNemar" in compared._repr_html_()
+    for html in compared._repr_html_(), change._repr_html_():
+        assert "&lt;script&gt;" in html and "<script>" not in html
+
+
+def test_points_to_label_are_tables_of_what_their_files_hold(job):
+    drawn = tesela.sample("map.tif", "drawn.gpkg", size=30, min_per_class=10)
+    suggested = tesela.suggest(job.scene, job.model, "suggested.gpkg", 5)
+    assert drawn.to_frame()[["pixels", "samples"]].values.tolist() == [[750, 10], *[[800, 10]] * 2]
+    for result, name in (drawn, "drawn.gpkg"), (suggested, "suggested.gpkg"):
+        frame, stored = result.to_frame("points"), geopandas.read_file(name, layer="sample")
+        np.testing.assert_array_equal(frame[["x", "y"]], stored.get_coordinates())
+        np.testing.assert_array_equal(frame.index, stored[frame.index.name])
+        assert "<table" in result._repr_html_() and "<script>" not in result._repr_html_()
 
 
 def test_a_models_frames(job):

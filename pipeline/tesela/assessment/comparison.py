@@ -18,6 +18,7 @@ from tesela.legend import LandClass
 from tesela.mapping.census import take_census
 from tesela.scene.classmap import ClassMap
 from tesela.settings import Settings
+from tesela.shown import Shown
 
 _OVERALL = ("macro_f1", "overall_accuracy", "balanced_accuracy")
 BY_CLASS = ("precision", "recall", "f1")
@@ -50,7 +51,7 @@ class ClassDifference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Shown):
     """On the samples where both maps have data."""
 
     mcnemar: McNemar
@@ -62,9 +63,13 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    def __repr__(self) -> str:
+        scores = f"{self.first.macro_f1:.3f}, then {self.second.macro_f1:.3f}"
+        return f"<Comparison on {self.first.n:,} samples: macro F1 {scores}>"
+
 
 @dataclass(frozen=True)
-class Transitions:
+class Transitions(Shown):
     """Rows are the first map's classes. These count pixels, errors of both maps included."""
 
     classes: list[LandClass]
@@ -74,6 +79,9 @@ class Transitions:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def __repr__(self) -> str:
+        return f"<Transitions: {self.changed_share:.1%} of the area differs>"
 
 
 def compare_pairing(pairing: Pairing) -> Comparison:

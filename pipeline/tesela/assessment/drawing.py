@@ -15,6 +15,7 @@ from tesela.scene.areas import PixelAreas
 from tesela.scene.classmap import ClassMap
 from tesela.scene.grid import moved
 from tesela.settings import Settings
+from tesela.shown import Shown
 from tesela.tiles import map_tiles
 
 _CANDIDATES = 20  # for each sample; of these, larger pixels are likelier to be kept
@@ -22,7 +23,7 @@ _USUAL_ACCURACY = 0.8
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(Shown):
     strata: Legend
     pixels: np.ndarray  # of each stratum
     hectares: np.ndarray  # NaN if the map is not on the Earth
@@ -35,6 +36,10 @@ class Sample:
     @property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.stratum)
+
+    def __repr__(self) -> str:
+        error = f"a standard error of about {self.expected_error:.4f} in overall accuracy"
+        return f"<Sample of {len(self.x):,} points, for {error}>"
 
 
 def draw_sample(mapped: ClassMap, settings: Settings) -> Sample:

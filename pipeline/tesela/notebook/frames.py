@@ -1,4 +1,4 @@
-"""Results as DataFrames. An undefined figure is NaN."""
+"""Choose a result's DataFrame, and make those of scenes, maps and models."""
 
 from dataclasses import asdict
 from functools import partial
@@ -7,18 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tesela.assessment.quantities import ValueAssessment
-from tesela.assessment.results import Assessment
-from tesela.errors import ModelError, SettingsError
+from tesela.errors import ModelError
 from tesela.features.variables import bands_alone, dates_of, variables_of
-from tesela.legend import Legend
 from tesela.mapping.files import MapSummary
 from tesela.model.history import Diagnosis, Scores
-from tesela.model.misfit import Misfit
 from tesela.model.model import Model
+from tesela.notebook.assessed import ASSESSED, by_class, with_intervals
 from tesela.notebook.kinds import Kinds, chosen
 from tesela.regressor import Regressor
-from tesela.report.tables import assessment_tables
 from tesela.report.wording import described
 from tesela.scene.scene import Scene
 
@@ -39,11 +35,6 @@ def _bands(scene: Scene) -> pd.DataFrame:
     return pd.DataFrame(rows, names).astype({"nodata": float})
 
 
-def _by_class(legend: Legend, **columns: Any) -> pd.DataFrame:
-    known = {name: values for name, values in columns.items() if len(values)}
-    return pd.DataFrame({"code": legend.codes} | known, pd.Index(legend.names, name="class"))
-
-
 def _of_quantity(name: str | None, **columns: Any) -> pd.DataFrame:
     known = {title: values for title, values in columns.items() if len(values)}
     return pd.DataFrame(known, pd.Index([name], name="quantity"))
@@ -53,14 +44,14 @@ def _mapped(summary: MapSummary) -> pd.DataFrame:
     if summary.quantity:
         return _of_quantity(summary.quantity, pixels=summary.pixels, nodata=[summary.nodata])
     pixels = np.array(summary.pixels)
-    return _by_class(summary.legend, pixels=pixels, share=pixels / max(pixels.sum(), 1))
+    return by_class(summary.legend, pixels=pixels, share=pixels / max(pixels.sum(), 1))
 
 
 def _trained(model: Model) -> pd.DataFrame:
     made, found = model.provenance, model.provenance.validation
     scores = [found.spatial, found.random] if found else []
     spatial, random = [each.f1 for each in scores if isinstance(each, Scores)] or [(), ()]
-    return _by_class(
+    return by_class(
         model.legend,
         labelled=made.labelled,
         samples=made.samples,
@@ -80,17 +71,8 @@ def _validation(model: Model) -> pd.DataFrame:
         labels = "labels in separate places"
         labels = labels if model.is_regression else "classes that each have two separate polygons"
         raise ModelError(f"This model was not cross-validated. Train it with cv=5, on {labels}.")
-    frame = _figures(found.spatial).rename(columns={"value": "spatial"})
+    frame = with_intervals(found.spatial).rename(columns={"value": "spatial"})
     return frame.assign(optimistic=np.array([getattr(found.random, n) for n in frame.index], float))
-
-
-def _figures(found: Scores | Misfit) -> pd.DataFrame:
-    rows = {
-        name: [getattr(found, name), *(span or (None, None))]
-        for name, span in found.intervals.items()
-    }
-    columns = ["value", "low", "high"]
-    return pd.DataFrame.from_dict(rows, "index", float, columns).rename_axis("figure")
 
 
 def _leaderboard(model: Model) -> pd.DataFrame:
@@ -122,34 +104,6 @@ def _curve(kind: str, model: Model) -> pd.DataFrame:
     return frame.assign(chosen=np.arange(len(frame)) == curve.own)
 
 
-def _sheet(found: Assessment, file: str, index: str) -> pd.DataFrame:
-    header, *rows = assessment_tables(found)[file]
-    return pd.DataFrame(rows, columns=header).set_index(index)
-
-
-def _scores(found: Assessment) -> pd.DataFrame:
-    return _sheet(found, "classes.csv", "name").rename_axis("class").apply(pd.to_numeric)
-
-
-def _summary(found: Assessment) -> pd.DataFrame:
-    return _sheet(found, "summary.csv", "figure").drop(["design", "independent"]).astype(float)
-
-
-def _confusion(cells: str, found: Assessment) -> pd.DataFrame:
-    names = pd.Index([entry.name for entry in found.classes])
-    return pd.DataFrame(getattr(found, cells), names.rename("reference"), names.rename("map"))
-
-
-def _areas(found: Assessment) -> pd.DataFrame:
-    if not found.design:
-        raise SettingsError(
-            "Areas are estimated only from a random sample. Draw one with tesela.sample, "
-            "or say how this one was drawn: design='stratified' or 'simple'."
-        )
-    columns = ["area_ha", "area_ha_ci95", "mapped_ha", "share", "share_low", "share_high"]
-    return _scores(found)[columns]
-
-
 _FRAMES: Kinds = {
     Scene: {"bands": _bands},
     MapSummary: {"classes": _mapped},
@@ -162,12 +116,5 @@ _FRAMES: Kinds = {
         "learning": partial(_curve, "learning"),
         "flexibility": partial(_curve, "flexibility"),
     },
-    ValueAssessment: {"summary": _figures},
-    Assessment: {
-        "classes": _scores,
-        "summary": _summary,
-        "confusion": partial(_confusion, "confusion_counts"),
-        "confusion_shares": partial(_confusion, "confusion_shares"),
-        "areas": _areas,
-    },
+    **ASSESSED,
 }

@@ -12,7 +12,7 @@ def chosen(kinds: Kinds, result: object, kind: str | None) -> Callable[..., Any]
     name = type(result).__name__
     own = next((own for cls, own in kinds.items() if isinstance(result, cls)), None)
     if own is None:
-        raise SettingsError(f"Tesela shows scenes, models, maps and assessments, not this {name}.")
+        raise SettingsError(f"Tesela draws scenes, models, maps and assessments, not this {name}.")
     if kind is not None and kind not in own:
         raise SettingsError(f"This {name} has no '{kind}'. {nearest(str(kind), own)}")
     return own[kind or next(iter(own))]

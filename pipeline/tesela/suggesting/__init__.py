@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from tesela.budget import Budget
 from tesela.classifier import Classifier
@@ -17,6 +16,7 @@ from tesela.mapping.tile import TileClassifier
 from tesela.scene.grid import Grid, moved
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.shown import Shown
 from tesela.suggesting.candidates import draw_candidates
 
 _POOL, _POOL_VALUES = 50_000, 2**23  # pixels, and their features in all
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Suggestions:
+class Suggestions(Shown):
     """Points to label, the most useful first. They are no random sample."""
 
     legend: Legend
@@ -38,6 +38,9 @@ class Suggestions:
     y: np.ndarray
     mapped: np.ndarray  # the index of the class that the model gives each
     outside: np.ndarray  # whether it is outside the area of applicability
+
+    def __repr__(self) -> str:
+        return f"<Suggestions of {len(self.x):,} points to label>"
 
 
 def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Suggestions:
@@ -81,6 +84,8 @@ def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Sugge
 
 def _from_training(model: Classifier, grid: Grid, position: np.ndarray) -> np.ndarray:
     """In pixels; infinite where the model was trained elsewhere."""
+    from scipy.spatial import KDTree
+
     trained = trained_pixels(model.footprints, grid)
     return np.asarray(KDTree(np.column_stack(np.divmod(trained, grid.width))).query(position)[0])
 
