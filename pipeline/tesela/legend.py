@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -78,8 +79,11 @@ class Legend:
 
     def find(self, word: str) -> int | None:
         """The code that a user means by a class's name or number."""
-        by_name = {name_key(entry.name): entry.code for entry in self.classes}
-        return by_name.get(name_key(word), whole_number(word))
+        return self._by_name.get(name_key(word), whole_number(word))
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {name_key(entry.name): entry.code for entry in self.classes}
 
     def find_all(self, words: Iterable[str]) -> list[int]:
         """The codes of these classes. A name that is no class's is refused."""

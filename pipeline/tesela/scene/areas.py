@@ -40,6 +40,9 @@ class PixelAreas:
         lattice = np.nan_to_num(lattice, nan=self.typical)  # beyond the projection's edge
         if np.ptp(lattice) < _ALIKE * lattice.min():
             return np.array(lattice.mean())
+        if np.ptp(lattice, axis=1).max() < _ALIKE * lattice.min():  # as in degrees, or Mercator
+            by_row = _stretched(lattice.mean(axis=1, keepdims=True), window.height)
+            return np.broadcast_to(by_row, (window.height, window.width))
         return _stretched(_stretched(lattice.T, window.width).T, window.height)
 
     def _at(self, column: np.ndarray, row: np.ndarray) -> np.ndarray:

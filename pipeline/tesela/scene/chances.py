@@ -2,24 +2,26 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from rasterio.windows import Window
 
 from tesela.errors import ImageError, some
 from tesela.legend import Legend
+from tesela.scene.bands import Validity
 from tesela.scene.classmap import ClassMap
 from tesela.scene.files import open_files
-from tesela.scene.scene import Scene
+from tesela.scene.scene import Scene, all_of
 
 _PROBES, _PROBE_SIDE = 16, 256
+_PROBED_CLASSES = 32  # of more, the probes are fewer and thinner
 _LEAST_AGREEMENT = 0.5  # smoothing leaves far more
 
 
 @dataclass(frozen=True)
 class Chances:
-    scene: Scene
-    classes: list[int]  # each band's index in the legend
+    scene: Scene  # its bands are in the order of the legend
     legend: Legend
 
     @classmethod
@@ -44,15 +46,18 @@ class Chances:
             named = legend.codes.tolist()
         legend = mapped.legend.of_codes(named)
         bands = [replace(band, nodata=band.nodata or None) for band in bands]  # 0 is a probability
-        classes = np.searchsorted(legend.codes, named).tolist()
-        chances = cls(Scene(grid, tuple(bands), (path,)), classes, legend)
+        chances = cls(Scene(grid, tuple(bands[i] for i in np.argsort(named)), (path,)), legend)
         chances._require_agreement(mapped)
         return chances
 
     def _require_agreement(self, mapped: ClassMap) -> None:
         windows, agrees = mapped.grid.windows((_PROBE_SIDE, _PROBE_SIDE)), []
-        for index in np.unique(np.linspace(0, len(windows) - 1, _PROBES).astype(int)):
-            (codes, valid), chances = mapped.read(windows[index]), self.read(windows[index])
+        share = min(_PROBED_CLASSES / len(self.legend), 1)
+        probes = max(int(_PROBES * share), 4)
+        for index in np.unique(np.linspace(0, len(windows) - 1, probes).astype(int)):
+            left, top, width, height = windows[index].flatten()
+            probe = Window(left, top, width, min(height, int(_PROBE_SIDE * share)))
+            (codes, valid), chances = mapped.read(probe), self.read(probe)
             valid = valid & ~np.isnan(chances[0])
             agrees.append(self.legend.codes[chances[:, valid].argmax(axis=0)] == codes[valid])
         if len(found := np.concatenate(agrees)) and found.mean() < _LEAST_AGREEMENT:
@@ -62,21 +67,29 @@ class Chances:
                 "named for its classes or in the order of their codes?"
             )
 
-    def read(self, window: Window) -> np.ndarray:
-        pixels = self.scene.read(window)
-        return self.by_class(
-            np.where(pixels.valid, pixels.raw, np.float32(np.nan)).astype(np.float32)
-        )
+    @property
+    def pixel_bytes(self) -> int:
+        dtype = self.scene.bands[0].dtype
+        return len(self.legend) * (4 + (1 if dtype == np.float32 else dtype.itemsize))
 
-    def by_class(self, values: np.ndarray) -> np.ndarray:
-        """(bands, ...) as (classes, ...) that sum to 1, so percentages do as well; else NaN."""
-        if (values < 0).any():
-            path, lowest = self.scene.paths[0], np.nanmin(values)
+    def read(self, window: Window) -> np.ndarray:
+        """Not through the scene, whose masks and copies would take several times the memory."""
+        bands = self.scene.bands
+        raw, mask = bands[0].source.read([band.layer for band in bands], window)
+        chances, valid = np.asarray(raw, np.float32), cast(Validity, mask)
+        for band, layer in zip(bands, raw, strict=True):
+            valid = all_of([valid, band.usable(layer)])
+        if valid is not None:
+            np.copyto(chances, np.nan, where=~valid)
+        return self.normalised(chances)
+
+    def normalised(self, values: np.ndarray) -> np.ndarray:
+        """Make (classes, ...) sum to 1 in place, so that percentages do as well; else NaN."""
+        if (lowest := np.fmin.reduce(values, axis=None)) < 0:
+            path = self.scene.paths[0]
             raise ImageError(f"{path} holds {lowest:g}, so it is no raster of probabilities.")
-        chances = np.zeros((len(self.legend), *values.shape[1:]), values.dtype)
-        chances[self.classes] = values
-        total = sum(chances)
-        return np.divide(chances, np.where(total > 0, total, np.nan), out=chances)
+        total = sum(values)
+        return np.divide(values, np.where(total > 0, total, np.nan), out=values)
 
 
 def _code_of(name: str, legend: Legend) -> int | None:

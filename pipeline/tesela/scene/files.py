@@ -35,6 +35,7 @@ class RasterFile:
         None  # gives a copy to read, of a compressed archive's member
     )
     whole: WholeFile | None = field(default=None, compare=False)
+    step: int = 1  # reads give one pixel in so many each way, from overviews if there are any
 
     def fingerprint(self) -> str | None:
         files = stored_in(self.path)
@@ -52,16 +53,19 @@ class RasterFile:
         return raw[list(layers), *here], None if mask is None else mask[here].copy()
 
     def _decode(self, layers: Sequence[int] | None, window: Window | None) -> Decoded:
+        part: dict[str, object] = {"window": window}
+        if window and self.step > 1:
+            part["out_shape"] = -(-window.height // self.step), -(-window.width // self.step)
         with open_raster(self.unpack() if self.unpack else self.path) as dataset:
             layers = range(dataset.count) if layers is None else layers
             indexes = [layer + 1 for layer in layers]
             if len({dataset.dtypes[layer] for layer in layers}) == 1:
-                raw = dataset.read(indexes, window=window)
+                raw = dataset.read(indexes, **part)
             else:
-                raw = [dataset.read(index, window=window) for index in indexes]
-            masks = [dataset.read_masks(layer + 1, window=window) for layer in self.masked_layers]
+                raw = [dataset.read(index, **part) for index in indexes]
+            masks = [dataset.read_masks(layer + 1, **part) for layer in self.masked_layers]
             if self.alpha is not None:
-                masks.append(dataset.read(self.alpha + 1, window=window))
+                masks.append(dataset.read(self.alpha + 1, **part))
         return raw, np.all(masks, axis=0) if masks else None
 
 
