@@ -5,31 +5,32 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from tesela.budget import Budget
 from tesela.classifier import Classifier
 from tesela.errors import ImageError
 from tesela.layers import APPLICABILITY, margin
 from tesela.legend import Legend
-from tesela.mapping.origin import Origin, trained_pixels
+from tesela.mapping.footprints import trained_pixels
 from tesela.mapping.tile import TileClassifier
 from tesela.scene.grid import Grid, moved
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.shown import Shown
 from tesela.suggesting.candidates import draw_candidates
 
 _POOL, _POOL_VALUES = 50_000, 2**23  # pixels, and their features in all
 _LEAST_DOUBT = 0.01
 _DOUBT_OUTSIDE = 0.5  # at least, since probabilities mean little outside the area of applicability
 _NOVEL = 0.9  # the quantile of dissimilarity past which more counts for nothing, as in clouds
+_BESIDE = 1.5  # pixels; it takes in a training sample's eight neighbours
 _APART = 0.25  # of the spacing of an even grid of the points
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Suggestions:
+class Suggestions(Shown):
     """Points to label, the most useful first. They are no random sample."""
 
     legend: Legend
@@ -38,12 +39,13 @@ class Suggestions:
     mapped: np.ndarray  # the index of the class that the model gives each
     outside: np.ndarray  # whether it is outside the area of applicability
 
+    def __repr__(self) -> str:
+        return f"<Suggestions of {len(self.x):,} points to label>"
+
 
 def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Suggestions:
-    on_cpu, wanted = (
-        settings.model_copy(update={"device": "cpu", "gpus": 1}),
-        settings.need("suggest"),
-    )
+    wanted = settings.need("suggest")
+    on_cpu = settings.model_copy(update={"device": "cpu", "gpus": 1})
     tiles = model.for_tiles(scene, on_cpu, (APPLICABILITY,))[0]
     source, grid = tiles.source, tiles.source.scene.grid
     assert isinstance(source, TileClassifier) and source.dissimilarity
@@ -53,7 +55,7 @@ def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Sugge
     )
     position = np.column_stack([pool.row, pool.column])
     clearance = _from_training(model, grid, position)
-    if not (free := clearance > 1.5).any():
+    if not (free := clearance > _BESIDE).any():
         raise ImageError(
             "The image has no valid pixel that is not on or beside a training sample, so there is "
             "nothing to suggest. Try another image, or a wider --aoi."
@@ -82,7 +84,9 @@ def suggest_points(scene: Scene, model: Classifier, settings: Settings) -> Sugge
 
 def _from_training(model: Classifier, grid: Grid, position: np.ndarray) -> np.ndarray:
     """In pixels; infinite where the model was trained elsewhere."""
-    trained = trained_pixels(Origin([], model.provenance, list(model.footprints)), grid)
+    from scipy.spatial import KDTree
+
+    trained = trained_pixels(model.footprints, grid)
     return np.asarray(KDTree(np.column_stack(np.divmod(trained, grid.width))).query(position)[0])
 
 
