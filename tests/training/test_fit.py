@@ -8,7 +8,7 @@ from xgboost import XGBClassifier
 
 import tesela
 from tesela.engine import Engine
-from tesela.training.bayes import fit_gaussian_nb
+from tesela.training.learners.bayes import fit_gaussian_nb
 from tesela.training.task import Task
 from tests.files import STRIPE, striped, write_raster
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage, sparse
 
-from tesela.training.linking import components, patches
+from tesela.training.folds.linking import components, patches
 
 
 @pytest.mark.parametrize("links", [0, 200, 400, 2000])

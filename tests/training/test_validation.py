@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 
 import tesela
 from tesela.labels.marks import Marks
-from tesela.training import trials
 from tesela.training.folds import SpatialFolds
+from tesela.training.validation import trials
 from tests.files import PATCHES, block, standard_job, striped, write_raster, write_vector
 
 pytestmark = pytest.mark.usefixtures("here")

@@ -17,15 +17,15 @@ from tesela.sampling.samples import Samples
 from tesela.sampling.signatures import signatures_of
 from tesela.settings import Settings
 from tesela.training.applicability import fit_applicability
-from tesela.training.diagnosis import diagnose
+from tesela.training.decision import cross_fitted, fit_decision
+from tesela.training.folds.partition import Partition
 from tesela.training.imbalance import TUNED
-from tesela.training.partition import Partition
 from tesela.training.recording import footprints_of, model_bands
 from tesela.training.reliance import reliance
 from tesela.training.search import search
-from tesela.training.thresholds import cross_fitted, fit_decision
-from tesela.training.trials import Method, Trials
-from tesela.training.validation import name_the_unscored, validation_of
+from tesela.training.validation.diagnosis import diagnose
+from tesela.training.validation.scores import name_the_unscored, validation_of
+from tesela.training.validation.trials import Method, Trials
 
 _COARSE = 0.001  # of a quantity's range, as one step of a float32
 

@@ -16,8 +16,8 @@ from tesela.sampling.merging import merge_samples
 from tesela.sampling.samples import Samples
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
+from tesela.training.feature_sets import all_of, chooses_features, feature_sets
 from tesela.training.recording import model_bands
-from tesela.training.search.feature_sets import all_of, chooses_features, feature_sets
 
 log = logging.getLogger(__name__)
 

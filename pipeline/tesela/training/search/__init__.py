@@ -14,14 +14,14 @@ from tesela.model.decision import Decision
 from tesela.model.history import Entry, Search
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
-from tesela.training.partition import Partition
+from tesela.training.decision import fit_decision, guesses
+from tesela.training.feature_sets import chooses_features, feature_sets
+from tesela.training.folds.partition import Partition
 from tesela.training.search.candidates import FEW_SAMPLES, Changes, for_auto, for_search
-from tesela.training.search.feature_sets import chooses_features, feature_sets
 from tesela.training.search.halving import Contest, Result, Standing
 from tesela.training.search.reach import smoothing_sides, testable
 from tesela.training.search.surroundings import Surroundings
-from tesela.training.thresholds import fit_decision, guesses
-from tesela.training.trials import Method, Trials
+from tesela.training.validation.trials import Method, Trials
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tesela.model.decision import Decision
+from tesela.training.decision import by_power, guesses
+from tesela.training.folds.partition import Partition
 from tesela.training.imbalance import TUNED
-from tesela.training.judging import Judge, Score, first_near_best
-from tesela.training.partition import Partition
 from tesela.training.search.surroundings import Surroundings
-from tesela.training.thresholds import by_power, guesses
-from tesela.training.trials import HeldOut, Method, Trials
+from tesela.training.validation.judging import Judge, Score, first_near_best
+from tesela.training.validation.trials import HeldOut, Method, Trials
 
 _FACTOR = 3
 _FINALISTS = 3

@@ -3,7 +3,7 @@
 from tesela.features.recipe import Recipe
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
-from tesela.training.partition import Partition
+from tesela.training.folds.partition import Partition
 from tesela.training.search.candidates import FEW_SAMPLES, Changes
 from tesela.training.search.surroundings import RADIUS
 

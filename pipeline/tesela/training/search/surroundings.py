@@ -11,8 +11,8 @@ from tesela.features.stack import Stack
 from tesela.labels.marks import Marks, around
 from tesela.smoothing.windows import blurred
 from tesela.tiles import run_tiles
-from tesela.training.partition import Partition
-from tesela.training.trials import HeldOut
+from tesela.training.folds.partition import Partition
+from tesela.training.validation.trials import HeldOut
 
 RADIUS = 2
 _SIDE = 2 * RADIUS + 1

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tesela.training.gain import Gains, entropy, gains_of
-from tesela.training.pruning import Grown
+from tesela.training.learners.tree.gain import Gains, entropy, gains_of
+from tesela.training.learners.tree.pruning import Grown
 from tesela.training.task import Task
 
 if TYPE_CHECKING:

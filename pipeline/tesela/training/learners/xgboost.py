@@ -9,7 +9,7 @@ import numpy as np
 from tesela.devices import Gpu, blaming
 from tesela.errors import DeviceError
 from tesela.training.convert import from_treelite
-from tesela.training.stopping import choose_rounds
+from tesela.training.learners.stopping import choose_rounds
 from tesela.training.task import Fit, Task
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from tesela.sampling.quota import choose
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
 from tesela.training.folds import SpatialFolds, quarters
-from tesela.training.places import on_one_plane
+from tesela.training.folds.places import on_one_plane
 from tesela.training.task import Split
 
 _FOLDS = 5  # for what needs folds where no validation is asked for

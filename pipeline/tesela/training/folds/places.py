@@ -6,7 +6,7 @@ from rasterio.warp import transform
 from tesela.labels.marks import Marks
 from tesela.sampling.samples import Samples
 from tesela.scene.grid import Grid, moved
-from tesela.training.linking import components
+from tesela.training.folds.linking import components
 
 
 def on_one_plane(samples: Samples) -> Marks:

@@ -13,16 +13,16 @@ from tesela import parameters as of
 from tesela.devices import CPU, INSTALL_RAPIDS, Device, Gpu, blaming, choose_device
 from tesela.errors import DeviceError
 from tesela.parameters import Parameters
-from tesela.training.adaboost import fit_adaboost
-from tesela.training.bayes import fit_gaussian_nb, fit_multinomial_nb
-from tesela.training.bernoulli import fit_bernoulli_nb
-from tesela.training.boosting import fit_xgboost, require_cuda
 from tesela.training.forest import fit_forest, node_bytes
-from tesela.training.gradient import fit_gradient_boosting
-from tesela.training.logistic import fit_logistic
-from tesela.training.regression import fit_value_forest, in_plain_units
+from tesela.training.learners.adaboost import fit_adaboost
+from tesela.training.learners.bayes import fit_gaussian_nb, fit_multinomial_nb
+from tesela.training.learners.bernoulli import fit_bernoulli_nb
+from tesela.training.learners.gradient_boosting import fit_gradient_boosting
+from tesela.training.learners.logistic import fit_logistic
+from tesela.training.learners.regression import fit_value_forest, in_plain_units
+from tesela.training.learners.tree import fit_tree
+from tesela.training.learners.xgboost import fit_xgboost, require_cuda
 from tesela.training.task import Fit, Task
-from tesela.training.tree import fit_tree
 
 _CUML_START_SECONDS = 8.0  # an estimate; it imports cuDF and loads large libraries
 

@@ -9,8 +9,8 @@ from tesela.engine.deciding import FLOOR, calibrated, winners
 from tesela.model.decision import Calibration, Decision
 from tesela.settings import Settings
 from tesela.training.imbalance import TUNED
-from tesela.training.judging import Judge, Score, first_near_best
-from tesela.training.trials import HeldOut
+from tesela.training.validation.judging import Judge, Score, first_near_best
+from tesela.training.validation.trials import HeldOut
 
 _POWERS = np.linspace(0, 1, 21)  # of the classes' shares, as thresholds
 _SOFTNESS = 0.3  # log-odds within which two classes share a sample, so that the metric has a slope

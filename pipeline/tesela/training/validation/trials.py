@@ -20,9 +20,9 @@ from tesela.errors import DeviceError
 from tesela.model.value_trees import ValueTrees
 from tesela.settings import Settings
 from tesela.tiles import run_tiles
+from tesela.training.folds.partition import Partition
 from tesela.training.imbalance import TUNED, balanced
 from tesela.training.learners import fit_estimator, training_device
-from tesela.training.partition import Partition
 from tesela.training.task import Fit, Task
 
 _SMALL = 30_000  # samples; fits up to this size do better side by side than on many threads each

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tesela.training.convert import from_histogram_boosting
-from tesela.training.stopping import choose_rounds
+from tesela.training.learners.stopping import choose_rounds
 from tesela.training.task import Fit, Task
 
 if TYPE_CHECKING:

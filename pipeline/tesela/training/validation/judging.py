@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tesela.assessment.metrics import class_figures, divide, overall_figures
-from tesela.training.partition import Partition
+from tesela.training.folds.partition import Partition
 
 _DRAWS = 200
 _TINY = 30  # samples

@@ -7,7 +7,7 @@ import numpy as np
 
 from tesela.model.quadratic import Quadratic
 from tesela.training.assembly import at_most
-from tesela.training.bayes import log_priors
+from tesela.training.learners.bayes import log_priors
 from tesela.training.task import Fit, Task
 
 _QUANTILES = np.linspace(0, 1, 33)[:-1]

@@ -8,10 +8,10 @@ import numpy as np
 from tesela.model.decision import Decision
 from tesela.model.history import Curve, Diagnosis, Importance
 from tesela.parameters.spaces import flexibility
-from tesela.training.judging import Judge
-from tesela.training.partition import Partition
-from tesela.training.thresholds import guesses
-from tesela.training.trials import HeldOut, Method, Trials
+from tesela.training.decision import guesses
+from tesela.training.folds.partition import Partition
+from tesela.training.validation.judging import Judge
+from tesela.training.validation.trials import HeldOut, Method, Trials
 
 _SHARES = (1 / 9, 1 / 3)  # of the polygons or blocks
 _CURVE_SAMPLES = 5_000  # to train on, for the validation curve

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tesela.training.assembly import at_most
-from tesela.training.pruning import Grown
+from tesela.training.learners.tree.pruning import Grown
 from tesela.training.task import Fit, Task
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _best_alpha(whole: Grown, task: Task, parameters: "Tree") -> float:
 
 def _grow(task: Task, parameters: "Tree") -> tuple[Grown, dict[str, float]]:
     if parameters.criterion in _QUINLANS:
-        from tesela.training.quinlan import grow
+        from tesela.training.learners.tree.quinlan import grow
 
         return grow(task, parameters)
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor

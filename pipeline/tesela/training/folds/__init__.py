@@ -7,7 +7,7 @@ import numpy as np
 import scipy  # its parts are imported on first use
 
 from tesela.labels.marks import Marks
-from tesela.training.linking import patches
+from tesela.training.folds.linking import patches
 from tesela.training.task import Split
 
 _BLOCKS_A_SIDE = 6

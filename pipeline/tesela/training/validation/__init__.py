@@ -1,0 +1,1 @@
+"""Fit to some samples, predict the others, and say how well that went."""
