@@ -118,7 +118,7 @@ def test_thinning_keeps_a_small_polygon_and_sets_the_threshold(here):
     shapes = [block(0, 0, 50, 96), block(50, 0, 100, 96), block(0, 98, 2, 100)]
     labels = write_vector("labels.gpkg", shapes, **{"class": [1, 2, 1]})
     scene = tesela.open_scene(write_raster("image.tif", image))
-    _, samples = gather_samples([(scene, Settings.of(labels=labels, features="bands"))])
+    samples = gather_samples([(scene, Settings.of(labels=labels, features="bands"))]).samples
     is_top = samples.marks.row < 50
     splits = [(np.flatnonzero(is_top), np.flatnonzero(~is_top))]
     area = fit_applicability(samples, np.ones(2), splits, seed=0)

@@ -91,3 +91,16 @@ def test_an_ignored_class_and_a_mask_may_belong_to_one_scene():
     masks = [write_raster("ma.tif", half), write_raster("mb.tif", 0 * half, crs="EPSG:32719")]
     model = tesela.train(images, labels, ignore=["crop"], mask=masks, algorithm="gaussian-nb")
     assert model.provenance.labelled == (150, 50)
+
+
+def test_auto_leaves_out_each_date_where_the_scenes_have_other_dates():
+    shapes = [*PATCHES, *(shapely.affinity.translate(patch, 0, -200) for patch in PATCHES)]
+    labels, images = write_vector("l.gpkg", shapes, label=[1, 2, 3] * 2), []
+    for year, day in ((2020, 10), (2021, 14)):
+        Path(str(year)).mkdir()
+        dates = [f"{year}-0{month}-{day}" for month in (5, 6, 7)]
+        images.append(write_raster(f"{year}/ndvi.tif", striped(3, seed=year), dates))
+    model = tesela.train(images, [labels] * 2, algorithm="auto", cv=0, max_samples=120)
+    tried = [entry.changes["features"] for entry in model.provenance.search.leaderboard]
+    assert ["percentiles", "composites"] in tried
+    assert ["bands"] not in tried

@@ -54,6 +54,17 @@ def test_auto_finds_the_windows_and_its_choice_is_a_config_for_the_same_model(cl
     np.testing.assert_array_equal(again.classify(image), model.classify(image))
 
 
+def test_auto_scores_the_random_split_on_the_features_that_it_chose():
+    """Only the order of two dates tells the class, and each date is the last of the features."""
+    truth = np.random.default_rng(0).integers(0, 2, (30, 30), "uint8")
+    series = np.float32([truth, 1 - truth])
+    image = write_raster("ndvi.tif", series, ["2020-06-01", "2020-06-02"])
+    settings = {"algorithm": "auto", "cv": 2, "diagnose": False, "max_samples": 200}
+    model = tesela.train(image, write_raster("labels.tif", truth), **settings)
+    assert len(model.features) == 2
+    assert model.provenance.validation.random.overall_accuracy == 1
+
+
 def test_auto_keeps_the_features_that_it_is_given():
     model = tesela.train(*textured()[:2], algorithm="auto", features="bands", max_samples=200, cv=0)
     assert {entry.features for entry in model.provenance.search.leaderboard} == {2}

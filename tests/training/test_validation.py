@@ -1,14 +1,17 @@
+import warnings
+
 import numpy as np
 import pytest
 import shapely.affinity
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_info
 
 import tesela
 from tesela.labels.marks import Marks
 from tesela.training.folds import SpatialFolds
 from tesela.training.validation import trials
-from tests.files import PATCHES, block, standard_job, striped, write_raster, write_vector
+from tests.files import PATCHES, STRIPE, block, standard_job, striped, write_raster, write_vector
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -95,6 +98,33 @@ def test_weights_are_learned_inside_each_fold(monkeypatch):
     assert len(tasks) == 11
     for task in tasks:
         assert np.bincount(task.classes, task.weights) == pytest.approx([len(task.classes) / 2] * 2)
+
+
+@pytest.mark.parametrize("search", [None, "grid"])
+def test_a_models_own_setting_is_fitted_once_on_its_folds(monkeypatch, search):
+    fits, real = [], trials.fit_estimator
+
+    def counted(task, parameters):
+        fits.append((task.features.tobytes(), parameters.smoothing))
+        return real(task, parameters)
+
+    monkeypatch.setattr(trials, "fit_estimator", counted)
+    # The searches that score the search are left out of the count.
+    monkeypatch.setattr("tesela.training.search._unseen", lambda _, whole, *rest: whole.fold % 3)
+    files = write_raster("a.tif", striped(noise=40)), write_raster("b.tif", STRIPE.astype("uint8"))
+    model = tesela.train(*files, algorithm="gaussian-nb", search=search)
+    own = [rows for rows, value in fits if value == model.provenance.parameters["smoothing"]]
+    assert len(own) == len(set(own)) == 21  # all, and 5 folds: spatial, random, and two smaller
+    found = model.provenance.diagnosis
+    assert found.flexibility.held_out[found.flexibility.own] == found.learning.held_out[-1]
+
+
+def test_fits_side_by_side_leave_the_warnings_and_threads_of_the_process_alone():
+    files = write_raster("a.tif", striped(noise=40)), write_raster("b.tif", STRIPE.astype("uint8"))
+    tesela.train(*files, algorithm="logistic", cv=0)  # which loads the libraries
+    before = list(warnings.filters), threadpool_info()
+    tesela.train(*files, algorithm="logistic", workers=2)
+    assert (warnings.filters, threadpool_info()) == before
 
 
 def test_the_parts_of_a_dissolved_class_are_held_out_apart():

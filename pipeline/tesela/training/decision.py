@@ -9,7 +9,7 @@ from tesela.engine.deciding import FLOOR, calibrated, winners
 from tesela.model.decision import Calibration, Decision
 from tesela.settings import Settings
 from tesela.training.imbalance import TUNED
-from tesela.training.validation.judging import Judge, Score, first_near_best
+from tesela.training.validation.judging import Judge, Score, first_near_best, guesses
 from tesela.training.validation.trials import HeldOut
 
 _POWERS = np.linspace(0, 1, 21)  # of the classes' shares, as thresholds
@@ -50,12 +50,6 @@ def fit_decision(held: HeldOut, settings: Settings, among: np.ndarray | None = N
     return replace(
         decision, thresholds=tuple(scipy.special.softmax(logs).round(9).clip(1e-9).tolist())
     )
-
-
-def guesses(chances: np.ndarray, decision: Decision) -> np.ndarray:
-    if len(chances) == 1:  # a quantity's values
-        return chances[0]
-    return winners(calibrated(chances, decision.calibration), decision)
 
 
 def cross_fitted(held: HeldOut, settings: Settings) -> np.ndarray:

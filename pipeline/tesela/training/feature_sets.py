@@ -1,9 +1,9 @@
-"""The sets of features that `auto` chooses among, as far as a scene's bands allow them."""
+"""The features that the user asks for, or the sets of them that `auto` chooses among."""
 
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,23 +18,35 @@ _WINDOWS = ([3, 9], [3, 9, 27], [3, 9, 27, 63])
 _BANDS_IN_CONTEXT, _INDICES_IN_CONTEXT = 6, 4
 _MOST_RATIOS = 12
 
-
-def chooses_features(settings: Settings) -> bool:
-    return settings.algorithm == "auto" and "features" not in settings.model_fields_set
+Changes = dict[str, Any]  # to the user's settings
 
 
-def feature_sets(scene: Scene, settings: Settings) -> list[tuple[dict[str, Any], Recipe]]:
-    """Each as changes to the settings and as a recipe, the simplest first."""
-    found: dict[tuple[str, ...], tuple[dict[str, Any], Recipe]] = {}
-    for changes in _options(scene, settings):
-        with suppress(SettingsError):  # too many features, say
-            needed, recipe = plan_features(scene, settings.changed(**changes))
-            if len(needed.bands) == len(scene.bands):
-                found.setdefault(recipe.names, (changes, recipe))
-    return list(found.values()) or [({}, plan_features(scene, settings)[1])]
+class Candidate(NamedTuple):
+    """A way to train, and the features that it needs."""
+
+    changes: Changes
+    recipe: Recipe
 
 
-def all_of(recipes: list[Recipe]) -> Recipe:
+def plan_feature_sets(
+    scene: Scene, settings: Settings, is_only_scene: bool
+) -> tuple[Scene, list[Candidate]]:
+    """The scene with the bands that are needed, and the sets that they allow, simplest first."""
+    found: dict[tuple[str, ...], Candidate] = {}
+    if settings.algorithm == "auto" and "features" not in settings.model_fields_set:
+        for changes in _options(scene, settings, is_only_scene):
+            with suppress(SettingsError):  # too many features, say
+                needed, recipe = plan_features(scene, settings.changed(**changes))
+                if len(needed.bands) == len(scene.bands):
+                    found.setdefault(recipe.names, Candidate(changes, recipe))
+    if found:
+        return scene, list(found.values())
+    needed, recipe = plan_features(scene, settings)
+    return needed, [Candidate({}, recipe)]
+
+
+def all_of(sets: list[Candidate]) -> Recipe:
+    recipes = [each.recipe for each in sets]
     return replace(
         max(recipes, key=lambda recipe: recipe.radius),
         features=tuple(dict.fromkeys(chain.from_iterable(r.features for r in recipes))),
@@ -42,7 +54,7 @@ def all_of(recipes: list[Recipe]) -> Recipe:
     )
 
 
-def _options(scene: Scene, settings: Settings) -> list[dict[str, Any]]:
+def _options(scene: Scene, settings: Settings, is_only_scene: bool) -> list[Changes]:
     names = Names(scene.bands, ())
     height = names.by_role.get("elevation")
     measured = [n for n, band in names.bands.items() if not band.categorical and n != height]
@@ -57,7 +69,7 @@ def _options(scene: Scene, settings: Settings) -> list[dict[str, Any]]:
         plain = ["bands"]
         words = [*plain, *words]
     options = [{"features": plain}, {"features": words} | more]
-    if not settings.scenes:  # for a series, each of its dates
+    if is_only_scene:  # for a series, each of its dates, which another scene would not share
         options.append({"features": ["bands"]})
     spread = np.unique(np.linspace(0, len(measured) - 1, _BANDS_IN_CONTEXT).round().astype(int))
     layers = [measured[i] for i in spread if measured] + indices[:_INDICES_IN_CONTEXT]
@@ -66,9 +78,7 @@ def _options(scene: Scene, settings: Settings) -> list[dict[str, Any]]:
     return options + [more | context | {"windows": windows} for windows in sides if layers]
 
 
-def _indices(
-    names: Names, measured: list[str], settings: Settings
-) -> tuple[dict[str, Any], list[str]]:
+def _indices(names: Names, measured: list[str], settings: Settings) -> tuple[Changes, list[str]]:
     """The usual indices or, for bands without roles, each one's difference from the next."""
     with suppress(SettingsError):
         return {}, names.usual_indices()

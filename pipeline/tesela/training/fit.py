@@ -1,28 +1,24 @@
 """From samples to a model: search, fit, decide, validate, and record how."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 
 from tesela.errors import LabelError
-from tesela.features.stack import Stack
 from tesela.model.decision import Decision
-from tesela.model.history import Provenance
+from tesela.model.history import Diagnosis, Validation
 from tesela.model.model import Model
 from tesela.palette import coloured
 from tesela.sampling.samples import Samples
-from tesela.sampling.signatures import signatures_of
 from tesela.settings import Settings
 from tesela.training.applicability import fit_applicability
 from tesela.training.decision import cross_fitted, fit_decision
-from tesela.training.folds.partition import Partition
+from tesela.training.gathering import Gathered
 from tesela.training.imbalance import TUNED
-from tesela.training.recording import footprints_of, model_bands
+from tesela.training.recording import footprints_of, model_bands, provenance_of
 from tesela.training.reliance import reliance
-from tesela.training.search import search
+from tesela.training.search import Choice, search
 from tesela.training.validation.diagnosis import diagnose
 from tesela.training.validation.scores import name_the_unscored, validation_of
 from tesela.training.validation.trials import Method, Trials
@@ -32,59 +28,56 @@ _COARSE = 0.001  # of a quantity's range, as one step of a float32
 log = logging.getLogger(__name__)
 
 
-def fit_model(stacks: Sequence[Stack], samples: Samples, settings: Settings, workers: int) -> Model:
-    """`stacks` are the scenes that the samples came from."""
+def fit_model(gathered: Gathered, settings: Settings, workers: int) -> Model:
+    samples, scene = gathered.samples, gathered.stacks[0].scene
     _require_variety(samples)
-    of_classes = not samples.is_quantity
     legend = coloured(samples.legend.restyled(settings.names, settings.colours))
-    found = search(stacks, samples, settings, workers) if settings.searches else None
-    if found:
-        samples, settings = found.samples, found.settings
+    choice = (
+        search(gathered, settings, workers) if settings.searches else Choice.of(samples, settings)
+    )
+    whole = choice.whole
+    samples, settings = whole.samples, whole.settings
 
-    whole = Partition.of(samples, settings, samples.recipe.radius)
     trials = Trials(whole, workers, settings.cv + 1)
     method = Method(settings, tuple(range(samples.features.shape[1])))
     final = trials.fit(method, whole.rows, samples.stands_for)
-    decision, validation, diagnosis = Decision(), None, None
-    needs_folds = settings.cv or settings.calibrate or settings.remedy in TUNED
-    if needs_folds:
-        name_the_unscored(found.test[0] if found and found.test else whole, legend)
-    if needs_folds and whole.is_usable:
-        (held,) = trials.held_out([(method, whole)], "Validating")
-        decision = fit_decision(held, settings)
-        if settings.cv:
-            parts, guess = (found and found.test) or (whole, cross_fitted(held, settings))
-            validation = validation_of(guess, trials, method, decision, parts)
-        if settings.cv and settings.diagnose and of_classes:
-            diagnosis = diagnose(trials, method, held, decision)
 
-    scene, fit = stacks[0].scene, final.fit
-    provenance = Provenance(
-        algorithm=settings.algorithm,
-        parameters=settings.parameters.model_dump(exclude=None if of_classes else {"criterion"}),
-        imbalance=settings.remedy,
-        seed=settings.seed,
-        device=fit.device,
-        versions={name: import_module(name).__version__ for name in ("tesela", fit.library)},
-        samples=tuple(np.bincount(samples.classes).tolist()),
-        labelled=samples.labelled,
-        validation=validation,
-        features=samples.recipe.names,
-        signatures=signatures_of(samples.bands, samples.classes, scene, legend)
-        if of_classes
-        else None,
-        findings=fit.findings,
-        diagnosis=diagnosis,
-        search=found.record if found else None,
-    )
-    bands, footprints = model_bands(scene, samples), tuple(footprints_of(samples))
-    weights, splits = reliance(fit.estimator, samples.features), whole.splits if needs_folds else []
-    area = fit_applicability(samples, weights, splits, settings.seed)
-    side = settings.smooth_probabilities or 1
-    decision = replace(decision, correction=final.correction, smoothing=side)
+    decision, validation, diagnosis, splits = Decision(), None, None, []
+    if settings.cv or settings.calibrate or settings.remedy in TUNED:
+        name_the_unscored(choice.test[0] if choice.test else whole, legend)
+        splits = whole.splits
+        if whole.is_usable:
+            decision, validation, diagnosis = _cross_validate(trials, method, choice)
+
+    provenance = provenance_of(final.fit, samples, settings, scene, legend)
+    weights = reliance(final.fit.estimator, samples.features)
     return Model(
-        bands, legend, fit.estimator, provenance, footprints, samples.recipe, area, decision
+        model_bands(scene, samples),
+        legend,
+        final.fit.estimator,
+        replace(provenance, validation=validation, diagnosis=diagnosis, search=choice.record),
+        tuple(footprints_of(samples)),
+        samples.recipe,
+        fit_applicability(samples, weights, splits, settings.seed),
+        replace(
+            decision, correction=final.correction, smoothing=settings.smooth_probabilities or 1
+        ),
     )
+
+
+def _cross_validate(
+    trials: Trials, method: Method, choice: Choice
+) -> tuple[Decision, Validation | None, Diagnosis | None]:
+    """With --cv 0 the folds serve the decision alone."""
+    whole, settings = choice.whole, method.settings
+    held = choice.held or trials.held_out([(method, whole)], "Validating")[0]
+    decision = fit_decision(held, settings)
+    if not settings.cv:
+        return decision, None, None
+    parts, guess = choice.test or (whole, cross_fitted(held, settings))
+    validation = validation_of(guess, trials, method, decision, parts)
+    explains = settings.diagnose and not whole.samples.is_quantity
+    return decision, validation, diagnose(trials, method, held, decision) if explains else None
 
 
 def _require_variety(samples: Samples) -> None:

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tesela.binding import suited
 from tesela.budget import Budget
-from tesela.features.plan import plan_features
 from tesela.features.stack import Stack
 from tesela.labels.opening import open_training_labels
 from tesela.legend import Legend
@@ -16,20 +16,24 @@ from tesela.sampling.merging import merge_samples
 from tesela.sampling.samples import Samples
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
-from tesela.training.feature_sets import all_of, chooses_features, feature_sets
+from tesela.training.feature_sets import Candidate, all_of, plan_feature_sets
 from tesela.training.recording import model_bands
 
 log = logging.getLogger(__name__)
 
 
-def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack], Samples]:
+class Gathered(NamedTuple):
+    stacks: list[Stack]  # of each scene
+    samples: Samples  # with the features of all the sets
+    feature_sets: list[Candidate]
+
+
+def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> Gathered:
     """The first scene sets the bands and features. The others must suit them, as a map's must."""
     (first, settings), *others = _each_ignoring_its_own(scenes)
     cap, seed, budget = settings.max_samples, settings.seed, Budget.of(settings)
-    if chooses_features(settings):
-        recipe = all_of([recipe for _, recipe in feature_sets(first, settings)])
-    else:
-        first, recipe = plan_features(first, settings)
+    first, sets = plan_feature_sets(first, settings, is_only_scene=not others)
+    recipe = all_of(sets)
     stacks = [Stack(first, recipe)]
     labels = open_training_labels(settings, first.grid)
     samples = extract_samples(first, labels, cap, seed, budget, recipe, is_part=bool(others))
@@ -45,7 +49,7 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> tuple[list[Stack
         more = extract_samples(scene, labels, cap, seed, budget, fitted, is_part=True)
         samples = merge_samples(samples, more, cap, seed)
         stacks.append(Stack(scene, fitted))
-    return stacks, samples
+    return Gathered(stacks, samples, sets)
 
 
 def _is_unmasked_series(scene: Scene, samples: Samples) -> bool:

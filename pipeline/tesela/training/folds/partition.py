@@ -111,12 +111,15 @@ class Partition:
         return np.sort(rows[choose(marks, max(most, len(self.samples.legend)), self.settings.seed)])
 
     def thinned(self, most: int) -> "Partition":
-        """The same tests, after training on fewer samples."""
+        """The same tests, after training on at most so many samples."""
+        if len(self.rows) <= most:
+            return self
         taught = np.zeros(len(self.classes), bool)
         taught[self.some(self.rows, most)] = True
         return self.but(taught=taught, given=self.splits)
 
     def but(self, **changes: object) -> "Partition":
+        """A copy that keeps each sample's class and group, which are slow to work out."""
         changed = replace(self, **changes)  # type: ignore[arg-type]
         vars(changed).update(classes=self.classes, strata=self.strata, folds=self.folds)
         return changed

@@ -2,55 +2,62 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tesela.errors import LabelError
 from tesela.features.recipe import Recipe
-from tesela.features.stack import Stack
 from tesela.model.decision import Decision
 from tesela.model.history import Entry, Search
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
-from tesela.training.decision import fit_decision, guesses
-from tesela.training.feature_sets import chooses_features, feature_sets
+from tesela.training.decision import fit_decision
+from tesela.training.feature_sets import Candidate, Changes
 from tesela.training.folds.partition import Partition
-from tesela.training.search.candidates import FEW_SAMPLES, Changes, for_auto, for_search
+from tesela.training.gathering import Gathered
+from tesela.training.search.candidates import FEW_SAMPLES, for_auto, for_search
 from tesela.training.search.halving import Contest, Result, Standing
 from tesela.training.search.reach import smoothing_sides, testable
 from tesela.training.search.surroundings import Surroundings
-from tesela.training.validation.trials import Method, Trials
+from tesela.training.validation.judging import guesses
+from tesela.training.validation.trials import HeldOut, Method, Trials
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Found:
-    samples: Samples  # with the chosen features alone
-    settings: Settings  # which need no search
+class Choice:
+    """How to train: as the user said, or as a search found best."""
+
+    whole: Partition  # its samples have the chosen features alone, and its settings need no search
     record: Search | None = None
+    held: HeldOut | None = None  # on `whole`, if the search has fitted just that already
     # The search's own folds, and each tested sample's class by a search that did not see it.
     test: tuple[Partition, np.ndarray] | None = None
 
+    @classmethod
+    def of(cls, samples: Samples, settings: Settings) -> "Choice":
+        return cls(Partition.of(samples, settings, samples.recipe.radius))
 
-def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, workers: int) -> Found:
-    start, is_auto = time.monotonic(), settings.algorithm == "auto"
-    sets = feature_sets(stacks[0].scene, settings) if chooses_features(settings) else []
-    sets, whole = testable(sets or [({}, samples.recipe)], samples, settings)
+
+def search(gathered: Gathered, settings: Settings, workers: int) -> Choice:
+    start, is_auto, samples = time.monotonic(), settings.algorithm == "auto", gathered.samples
+    sets, whole = testable(gathered.feature_sets, samples, settings)
     if not whole.is_usable:
-        return _untested(samples, settings, *sets[0])
-    sizes = [(changes, len(recipe.features)) for changes, recipe in sets]
-    candidates = for_auto(sizes, len(whole.rows)) if is_auto else for_search(settings)
-    recipes = [next(r for own, r in sets[::-1] if _has(each, own)) for each in candidates]
+        return _untested(samples, settings, sets[0])
+    if is_auto:
+        candidates = for_auto(sets, len(whole.rows))
+    else:
+        candidates = [Candidate(changes, samples.recipe) for changes in for_search(settings)]
     fixed: Changes = {"imbalance": settings.remedy}
     methods = [
         Method(settings.settled(**changes | fixed), _columns(samples, recipe))
-        for changes, recipe in zip(candidates, recipes, strict=True)
+        for changes, recipe in candidates
     ]
-    sides = [smoothing_sides(recipe, whole) for recipe in recipes]
-    around = Surroundings.of(stacks, whole, workers) if max(map(max, sides)) > 1 else None
+    sides = [smoothing_sides(each.recipe, whole) for each in candidates]
+    around = Surroundings.of(gathered.stacks, whole, workers) if max(map(max, sides)) > 1 else None
     contest = Contest(Trials(whole, workers, 10 * len(methods)), methods, sides, around)
 
     share = 0.6 if settings.cv else 1  # the rest is for scoring the search
@@ -58,29 +65,30 @@ def search(stacks: Sequence[Stack], samples: Samples, settings: Settings, worker
     if result.was_cut_short:
         log.warning("The search ran out of time, and chose among what it had tried: --search-time.")
     best = result.winner(is_auto)
-    config = _with_smoothing(candidates[best.index], best) | fixed
-    return Found(
-        _only(samples, recipes[best.index]),
-        settings.settled(**config),
-        Search(
-            settings.aim,
-            tuple(_leaderboard(result, best, methods, candidates)),
-            {"algorithm": settings.algorithm, **config},
-        ),
-        (whole, _unseen(contest, whole, start + settings.search_time, is_auto))
-        if settings.cv
-        else None,
-    )
+    changes, recipe = candidates[best.index]
+    config = _with_smoothing(changes, best) | fixed
+    leaderboard = tuple(_leaderboard(result, best, methods, candidates))
+    record = Search(settings.aim, leaderboard, {"algorithm": settings.algorithm, **config})
+
+    own = Partition.of(_only(samples, recipe), settings.settled(**config), recipe.radius)
+    shared = whole.but(samples=own.samples, settings=own.settings, given=whole.splits)
+    deadline = start + settings.search_time
+    test = (shared, _unseen(contest, whole, deadline, is_auto)) if settings.cv else None
+    if own.buffer != whole.buffer:
+        return Choice(own, record, test=test)
+    held = _narrowed(best.held, shared) if best.held.partition is whole else None
+    return Choice(shared, record, held, test)
 
 
-def _untested(samples: Samples, settings: Settings, changes: Changes, recipe: Recipe) -> Found:
+def _untested(samples: Samples, settings: Settings, simplest: Candidate) -> Choice:
     if settings.algorithm != "auto":
         raise LabelError(
             "A search needs two classes with labels in separate places, to test on. "
             "Add polygons, or leave out --search and --space."
         )
     log.warning("The labels lie in too few places to compare models, so this is a random forest.")
-    return Found(_only(samples, recipe), settings.settled(**changes, algorithm="rf"))
+    forest = settings.settled(**simplest.changes, algorithm="rf")
+    return Choice.of(_only(samples, simplest.recipe), forest)
 
 
 def _with_smoothing(changes: Changes, standing: Standing) -> Changes:
@@ -110,14 +118,14 @@ def _unseen(contest: Contest, whole: Partition, deadline: float, is_auto: bool) 
 
 
 def _leaderboard(
-    result: Result, best: Standing, methods: list[Method], candidates: list[Changes]
+    result: Result, best: Standing, methods: list[Method], candidates: list[Candidate]
 ) -> Iterator[Entry]:
     top = result.finalists[0].score
     for place, each in enumerate(result.finalists + result.others):
         method, is_finalist = methods[each.index], place < len(result.finalists)
         yield Entry(
             method.settings.algorithm,
-            _with_smoothing(candidates[each.index], each),
+            _with_smoothing(candidates[each.index].changes, each),
             len(method.columns),
             each.samples,
             each.score.value,
@@ -126,8 +134,10 @@ def _leaderboard(
         )
 
 
-def _has(candidate: Changes, features: Changes) -> bool:
-    return all(candidate.get(key) == value for key, value in features.items())
+def _narrowed(held: HeldOut, parts: Partition) -> HeldOut:
+    """The same, for samples that have only its models' features."""
+    columns = tuple(range(parts.samples.features.shape[1]))
+    return HeldOut(parts, [replace(model, columns=columns) for model in held.models], held.chances)
 
 
 def _columns(samples: Samples, recipe: Recipe) -> tuple[int, ...]:

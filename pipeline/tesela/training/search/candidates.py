@@ -2,7 +2,6 @@
 
 import math
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -10,38 +9,40 @@ from tesela import limits
 from tesela.errors import SettingsError
 from tesela.parameters.spaces import SPACES, Range
 from tesela.settings import Settings
-
-Changes = dict[str, Any]
+from tesela.training.feature_sets import Candidate, Changes
 
 _BOOSTED = {"trees": 100, "learning_rate": 0.15, "max_depth": 5, "bins": 64}
 _BOOSTED |= {"subsample": 0.8, "feature_share": 0.3}
-_SHALLOW, _DEEP = (
-    {"max_depth": 3, "trees": 150},
-    {"max_depth": 6, "learning_rate": 0.1, "trees": 150},
-)
+_SHALLOW = {"max_depth": 3, "trees": 150}
+_DEEP = {"max_depth": 6, "learning_rate": 0.1, "trees": 150}
 _FEW_FEATURES = 20
 FEW_SAMPLES = 5_000
 
 
-def for_auto(feature_sets: list[tuple[Changes, int]], samples: int) -> list[Changes]:
-    """The simplest first. Each set of features comes with its size.
+def for_auto(feature_sets: list[Candidate], samples: int) -> list[Candidate]:
+    """The simplest first.
 
     Many features are left to trees. With many samples too, a forest is far larger and slower than
     boosted trees, and no better.
     """
-    found: list[Changes] = []
+    found: list[Candidate] = []
     is_few = samples < FEW_SAMPLES
-    for features, size in feature_sets:
-        is_narrow = size < _FEW_FEATURES
+    for features, recipe in feature_sets:
+        is_narrow = len(recipe.features) < _FEW_FEATURES
         boosted = _BOOSTED | ({"feature_share": 0.7} if is_narrow else {})
         learners: list[Changes] = [
             *[{"algorithm": "logistic", "set": {"l2": 1}}] * is_narrow,
             *[{"algorithm": "rf"}] * (is_narrow or is_few),
             {"algorithm": "xgboost", "set": boosted},
         ]
-        found += [features | each for each in learners]
-    shallow, deep = (found[-1] | {"set": found[-1]["set"] | each} for each in (_SHALLOW, _DEEP))
-    return found if is_few else [*found[:-1], shallow, found[-1], deep]
+        found += [Candidate(features | each, recipe) for each in learners]
+    if is_few:
+        return found
+    last = found.pop()
+    return found + [
+        last._replace(changes=last.changes | {"set": last.changes["set"] | depth})
+        for depth in (_SHALLOW, {}, _DEEP)
+    ]
 
 
 def for_search(settings: Settings) -> list[Changes]:

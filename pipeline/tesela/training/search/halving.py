@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tesela.model.decision import Decision
-from tesela.training.decision import by_power, guesses
+from tesela.training.decision import by_power
 from tesela.training.folds.partition import Partition
 from tesela.training.imbalance import TUNED
 from tesela.training.search.surroundings import Surroundings
-from tesela.training.validation.judging import Judge, Score, first_near_best
+from tesela.training.validation.judging import Judge, Score, first_near_best, guesses
 from tesela.training.validation.trials import HeldOut, Method, Trials
 
 _FACTOR = 3

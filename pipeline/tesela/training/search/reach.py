@@ -3,8 +3,9 @@
 from tesela.features.recipe import Recipe
 from tesela.sampling.samples import Samples
 from tesela.settings import Settings
+from tesela.training.feature_sets import Candidate
 from tesela.training.folds.partition import Partition
-from tesela.training.search.candidates import FEW_SAMPLES, Changes
+from tesela.training.search.candidates import FEW_SAMPLES
 from tesela.training.search.surroundings import RADIUS
 
 _NARROW, _WIDE = 4, 13  # radii of windows
@@ -14,10 +15,10 @@ _LEFT_TO_SCORE = 0.8  # of the classes
 
 
 def testable(
-    sets: list[tuple[Changes, Recipe]], samples: Samples, settings: Settings
-) -> tuple[list[tuple[Changes, Recipe]], Partition]:
+    sets: list[Candidate], samples: Samples, settings: Settings
+) -> tuple[list[Candidate], Partition]:
     """The sets whose windows leave enough to test them on, and the folds that all then share."""
-    radii = sorted({recipe.radius for _, recipe in sets})
+    radii = sorted({each.recipe.radius for each in sets})
     loosest = Partition.of(samples, settings, radii[0])
     # Inside polygons no window meets a boundary, so validation would flatter the wide ones.
     widest = _WIDE if len(loosest.rows) < FEW_SAMPLES else radii[-1]
@@ -29,8 +30,8 @@ def testable(
             parts.training_size >= enough
             and parts.scored.sum() >= _LEFT_TO_SCORE * loosest.scored.sum()
         ):
-            return [each for each in sets if each[1].radius <= radius], parts
-    return [each for each in sets if each[1].radius == radii[0]], loosest
+            return [each for each in sets if each.recipe.radius <= radius], parts
+    return [each for each in sets if each.recipe.radius == radii[0]], loosest
 
 
 def _chooses_smoothing(settings: Settings) -> bool:

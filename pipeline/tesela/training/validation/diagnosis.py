@@ -8,16 +8,15 @@ import numpy as np
 from tesela.model.decision import Decision
 from tesela.model.history import Curve, Diagnosis, Importance
 from tesela.parameters.spaces import flexibility
-from tesela.training.decision import guesses
 from tesela.training.folds.partition import Partition
-from tesela.training.validation.judging import Judge
+from tesela.training.validation.judging import Judge, guesses
 from tesela.training.validation.trials import HeldOut, Method, Trials
 
 _SHARES = (1 / 9, 1 / 3)  # of the polygons or blocks
 _CURVE_SAMPLES = 5_000  # to train on, for the validation curve
 _SEEN = 1_000  # training samples of each fold that are scored
 _SHUFFLED_VALUES = 2**24  # in all, so that many features get fewer samples
-_SHUFFLED = range(300, 5_000)  # samples
+_FEWEST_SHUFFLED, _MOST_SHUFFLED = 300, 5_000  # samples
 
 
 def diagnose(trials: Trials, method: Method, held: HeldOut, decision: Decision) -> Diagnosis:
@@ -25,10 +24,13 @@ def diagnose(trials: Trials, method: Method, held: HeldOut, decision: Decision) 
     smaller = [parts for share in _SHARES if (parts := _less_ground(whole, share)).is_usable]
     name, values, own = flexibility(method.settings.algorithm, method.settings.parameters)
     thin = whole.thinned(_CURVE_SAMPLES)
+    tried = [value for value in values if thin is not whole or value != values[own]]
     runs = [(method, parts) for parts in smaller]
-    runs += [(method.setting(**{name: value}), thin) for value in values if thin.is_usable]
+    runs += [(method.with_parameter(name, value), thin) for value in tried if thin.is_usable]
     found = trials.held_out(runs, "Drawing curves") if runs else []
     learning, flexing = [*found[: len(smaller)], held], found[len(smaller) :]
+    if thin is whole:
+        flexing.insert(own, held)
     sizes = [f"{each.partition.training_size:,.0f}" for each in learning]
     labels = ["none" if value is None else f"{value:g}" for value in values]
     return Diagnosis(
@@ -92,8 +94,8 @@ def _importances(held: HeldOut, decision: Decision) -> tuple[Importance, ...]:
     """How far the held-out score falls when a feature takes other samples' values."""
     parts, columns = held.partition, held.models[0].columns
     features, random = parts.samples.features, np.random.default_rng(parts.settings.seed)
-    size = min(_SHUFFLED_VALUES // features.shape[1] // len(columns), _SHUFFLED.stop)
-    if size < _SHUFFLED.start:
+    size = min(_SHUFFLED_VALUES // features.shape[1] // len(columns), _MOST_SHUFFLED)
+    if size < _FEWEST_SHUFFLED:
         return ()
     kept = np.isin(parts.tested, parts.some(parts.tested, size))
     rows, fold = parts.tested[kept], parts.fold[kept]

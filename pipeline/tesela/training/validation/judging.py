@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tesela.assessment.metrics import class_figures, divide, overall_figures
+from tesela.engine.deciding import calibrated, winners
+from tesela.model.decision import Decision
 from tesela.training.folds.partition import Partition
 
 _DRAWS = 200
@@ -80,6 +82,13 @@ class Judge:
         with np.errstate(invalid="ignore"):
             figures = overall_figures(margins, class_figures(margins, self.scored))
         return np.nan_to_num(figures[self._metric])
+
+
+def guesses(chances: np.ndarray, decision: Decision) -> np.ndarray:
+    """Each sample's class, or its value where the one row of `chances` is a quantity."""
+    if len(chances) == 1:
+        return chances[0]
+    return winners(calibrated(chances, decision.calibration), decision)
 
 
 def first_near_best(scores: list[Score], errors: int = 1) -> int:

@@ -12,8 +12,8 @@ from tesela.legend import Legend
 from tesela.model.decision import Decision
 from tesela.model.history import Scores, Validation
 from tesela.model.misfit import Misfit
-from tesela.training.decision import guesses
 from tesela.training.folds.partition import Partition
+from tesela.training.validation.judging import guesses
 from tesela.training.validation.trials import Method, Trials
 
 _RANDOM_TESTS = 5000  # enough for a figure that is shown only as a warning

@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tesela.budget import Budget
 from tesela.devices import CPU, Device
@@ -35,8 +37,8 @@ class Method:
     settings: Settings  # its algorithm, parameters and remedy for imbalance
     columns: tuple[int, ...]  # of the samples' features
 
-    def setting(self, **parameters: Any) -> "Method":
-        return replace(self, settings=self.settings.changed(set=self.settings.set | parameters))
+    def with_parameter(self, name: str, value: Any) -> "Method":
+        return replace(self, settings=self.settings.changed(set=self.settings.set | {name: value}))
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,10 @@ class HeldOut:
 
 class Trials:
     def __init__(self, whole: Partition, workers: int, fits: int) -> None:
-        """`fits` is about how many there will be, which says whether a GPU pays."""
+        """`fits` is about how many there will be, which says whether a GPU pays.
+
+        Every partition that is tried must have the samples of `whole`.
+        """
         self._whole, self._workers, self._fits = whole, workers, fits
         self._devices: dict[str, Device] = {}
         self._choosing = threading.Lock()
@@ -115,6 +120,7 @@ class Trials:
         done: dict[int, tuple[Fitted, np.ndarray]] = {}
 
         def run_next(_: int) -> None:
+            """Dask has an order of its own, and a deadline must cut off the last trials."""
             with taking:
                 number, (trial, train, test) = next(waiting)
                 begun.update([trial] if time.monotonic() < deadline else [])
@@ -123,7 +129,9 @@ class Trials:
                 model = self.fit(method, train, parts.stands_for, abreast)
                 done[number] = model, model.chances(parts.samples.features[test])
 
-        run_tiles(run_next, range(len(jobs)), Budget(abreast, 0), title)
+        # Learners set these for the whole process. On threads, each would restore another's.
+        with warnings.catch_warnings(), threadpool_limits(1 if abreast > 1 else None, "blas"):
+            run_tiles(run_next, range(len(jobs)), Budget(abreast, 0), title)
         results = []
         for trial in sorted(begun):
             models, chances = zip(
