@@ -18,7 +18,7 @@ from xgboost import XGBClassifier
 
 import tesela
 from tesela.parameters import ALGORITHMS
-from tesela.training.learners import fit_estimator
+from tesela.training.learners.dispatch import fit_estimator
 from tesela.training.task import Task
 from tests.engine.reference import table
 from tests.training.models import as_model

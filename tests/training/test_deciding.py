@@ -9,7 +9,7 @@ from tesela.errors import SettingsError
 from tesela.model.decision import Calibration, Decision
 from tesela.parameters import ALGORITHMS
 from tesela.training.imbalance import balanced
-from tesela.training.learners import fit_estimator
+from tesela.training.learners.dispatch import fit_estimator
 from tesela.training.task import Task
 from tests.engine.reference import table
 from tests.files import read, write_raster

@@ -15,7 +15,7 @@ import tesela
 from tesela.errors import ModelError, SettingsError
 from tesela.model.quadratic import Quadratic
 from tesela.parameters import ALGORITHMS
-from tesela.training.learners import fit_estimator
+from tesela.training.learners.dispatch import fit_estimator
 from tesela.training.task import Task
 from tests.engine.reference import table
 from tests.files import STRIPE, read, standard_job

@@ -14,7 +14,7 @@ import tesela
 from tesela.errors import ModelError
 from tesela.parameters import ALGORITHMS
 from tesela.settings.regression import REGRESSORS
-from tesela.training.learners import fit_estimator
+from tesela.training.learners.dispatch import fit_estimator
 from tesela.training.task import Task
 from tests.engine.reference import table
 from tests.training.models import as_model

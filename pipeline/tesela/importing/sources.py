@@ -141,14 +141,12 @@ def _lightgbm(fitted: Any) -> tuple[Trees, Any]:
     _refuse("[zero_as_missing: 1]" in text, "takes 0 for missing", "Fit it with NaN for those.")
     _refuse(re.search(r"^num_cat=[1-9]", text, re.M), *_CATEGORY_SETS)
     _refuse(booster.pandas_categorical, "renumbers pandas categories", _CATEGORY_SETS[1])
-    return _through_treelite(
-        lambda: treelite.frontend.from_lightgbm(booster)
-    ), booster.feature_name()
+    trees = _through_treelite(lambda: treelite.frontend.from_lightgbm(booster))
+    return trees, booster.feature_name()
 
 
 def _cuml(fitted: Any) -> tuple[Trees, Any]:
-    is_forest = hasattr(fitted, "as_treelite")
-    _refuse(not is_forest, "is no forest", _TAKEN)
+    _refuse(not hasattr(fitted, "as_treelite"), "is no forest", _TAKEN)
     check_is_fitted(fitted)
     return _through_treelite(fitted.as_treelite), getattr(fitted, "feature_names_in_", None)
 

@@ -1,6 +1,5 @@
 """What lies between a model's probabilities and a pixel's class."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -44,4 +43,4 @@ class Decision:
 
 
 def _are_factors(values: Iterable[float | None]) -> bool:
-    return all(v is None or (math.isfinite(v) and 1 / _WIDEST <= v <= _WIDEST) for v in values)
+    return all(v is None or 1 / _WIDEST <= v <= _WIDEST for v in values)

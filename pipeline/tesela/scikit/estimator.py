@@ -18,7 +18,7 @@ from tesela.legend import require_few_classes
 from tesela.model.decision import Decision
 from tesela.settings import Settings
 from tesela.training.imbalance import TUNED, balanced
-from tesela.training.learners import fit_estimator, training_device
+from tesela.training.learners.dispatch import fit_estimator, training_device
 from tesela.training.task import Task
 
 _ARRAYS: dict[str, Any] = {"dtype": np.float32, "ensure_all_finite": "allow-nan"}

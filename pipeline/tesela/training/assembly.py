@@ -1,10 +1,11 @@
 """Join trees, each given as arrays over its nodes, into one ensemble in fixed point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tesela.model.trees import SUM_LIMIT, Trees
+from tesela.model.value_trees import ValueTrees
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,11 @@ class PlainTree:
 
 
 def assemble(trees: list[PlainTree], n_features: int, base: np.ndarray, averaged: bool) -> Trees:
-    """Leaves are either probabilities that are averaged, or margins that are added to `base`."""
+    """Leaves are either averaged, or added to `base`. A single score is a quantity."""
+    return (_of_values if len(base) == 1 else _of_scores)(trees, n_features, base, averaged)
+
+
+def _of_scores(trees: list[PlainTree], n_features: int, base: np.ndarray, averaged: bool) -> Trees:
     step = _finest_step(trees, base)
     split_start = _starts([len(tree.feature) for tree in trees])
     leaf_start = _starts([len(tree.values_per_leaf) for tree in trees])
@@ -72,6 +77,35 @@ def assemble(trees: list[PlainTree], n_features: int, base: np.ndarray, averaged
         value_class=np.concatenate([tree.value_class for tree in trees], dtype=np.int32),
         value=np.rint(np.concatenate([tree.value for tree in trees]) * step).astype(np.int32),
     )
+
+
+def _of_values(
+    trees: list[PlainTree], n_features: int, base: np.ndarray, averaged: bool
+) -> ValueTrees:
+    """Each tree is centred, so all 31 bits go to what varies, in any units."""
+    leaves = [_every_leaf(tree) for tree in trees]
+    middles = [(each.min() + each.max()) / 2 for each in leaves]
+    reach = float(np.mean([np.ptp(each) / 2 for each in leaves])) or 1.0
+    centred = [
+        replace(
+            tree,
+            values_per_leaf=np.ones(len(each), int),
+            value_class=np.zeros(len(each), int),
+            value=(each - middle) / reach,
+        )
+        for tree, each, middle in zip(trees, leaves, middles, strict=True)
+    ]
+    mean = _of_scores(centred, n_features, np.zeros(1), averaged=True)
+    count = 1 if averaged else len(trees)
+    offset = float(base[0] + count * np.mean(middles))
+    return ValueTrees(**vars(mean), offset=offset, scale=count * reach)
+
+
+def _every_leaf(tree: PlainTree) -> np.ndarray:
+    """A plain tree leaves out its zeros."""
+    leaves = np.zeros(len(tree.values_per_leaf))
+    leaves[tree.values_per_leaf > 0] = tree.value
+    return leaves
 
 
 def at_most(threshold: np.ndarray, strict: np.ndarray | bool = False) -> np.ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 
 from tesela.model.trees import Trees
 from tesela.training.assembly import PlainTree, assemble, at_most
-from tesela.training.value_assembly import assemble_values
 
 _LESS_THAN = 2  # Treelite's code for `<`
 
@@ -16,7 +15,7 @@ def from_sklearn(forest: Any) -> Trees:
     trees = [
         _sklearn_tree(each, _leaves(each)) for each in getattr(forest, "estimators_", [forest])
     ]
-    return _joined(trees, forest.n_features_in_, np.zeros(_scores(forest)), averaged=True)
+    return assemble(trees, forest.n_features_in_, np.zeros(_scores(forest)), averaged=True)
 
 
 def from_bagging(bag: Any) -> Trees:
@@ -25,7 +24,7 @@ def from_bagging(bag: Any) -> Trees:
     for tree, features in zip(bag.estimators_, bag.estimators_features_, strict=True):
         leaves = _leaves(tree) @ np.eye(_scores(bag))[getattr(tree, "classes_", [0])]
         trees.append(_sklearn_tree(tree, leaves, features=features))
-    return _joined(trees, bag.n_features_in_, np.zeros(_scores(bag)), averaged=True)
+    return assemble(trees, bag.n_features_in_, np.zeros(_scores(bag)), averaged=True)
 
 
 def from_adaboost(boosted: Any) -> Trees:
@@ -52,7 +51,7 @@ def from_gradient_boosting(boosted: Any) -> Trees:
         for each_round in boosted.estimators_
         for k, tree in enumerate(each_round, first)
     ]
-    return _joined(trees, boosted.n_features_in_, base, averaged=False)
+    return assemble(trees, boosted.n_features_in_, base, averaged=False)
 
 
 def from_histogram_boosting(boosted: Any) -> Trees:
@@ -62,7 +61,7 @@ def from_histogram_boosting(boosted: Any) -> Trees:
         for each_round in boosted._predictors
         for k, tree in enumerate(each_round, first)
     ]
-    return _joined(trees, boosted.n_features_in_, base, averaged=False)
+    return assemble(trees, boosted.n_features_in_, base, averaged=False)
 
 
 def from_treelite(model: Any, n_classes: int) -> Trees:
@@ -79,16 +78,12 @@ def from_treelite(model: Any, n_classes: int) -> Trees:
         _treelite_tree(model.get_tree_accessor(i).get_field, k, scale)
         for i, k in enumerate(tree_class)
     ]
-    return _joined(trees, model.num_feature, base, averaged=is_mean and not has_margins)
+    return assemble(trees, model.num_feature, base, averaged=is_mean and not has_margins)
 
 
 def _scores(fitted: Any) -> int:
     """A regressor has one."""
     return len(getattr(fitted, "classes_", [0]))
-
-
-def _joined(trees: list[PlainTree], n_features: int, base: np.ndarray, averaged: bool) -> Trees:
-    return (assemble_values if len(base) == 1 else assemble)(trees, n_features, base, averaged)
 
 
 def _margins(base: np.ndarray, scores: int) -> tuple[np.ndarray, int]:

@@ -41,12 +41,8 @@ def fit_multinomial_nb(task: Task, smoothing: float, priors: str | Sequence[floa
     steps = informative * np.maximum(
         totals @ (place * (1 - place)) / np.where(informative, within, 1), 1
     )
-    counted = (
-        steps
-        * np.array(
-            [np.bincount(task.classes, task.sample_weights * ~np.isnan(x)) for x in task.features.T]
-        ).T
-    )
+    known = [np.bincount(task.classes, task.sample_weights * ~np.isnan(x)) for x in task.features.T]
+    counted = steps * np.transpose(known)
     below, above = (
         np.log((counted * share + smoothing) / (counted + 2 * smoothing))
         for share in (place, 1 - place)

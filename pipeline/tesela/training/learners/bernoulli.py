@@ -30,9 +30,7 @@ def fit_bernoulli_nb(task: Task, smoothing: float, priors: str | Sequence[float]
     """
     rows = np.random.default_rng(task.seed).permutation(len(task.classes))[:_SEARCHED]
     searched, base = task.rows(rows), log_priors(task, priors)
-    offers = [
-        _cuts(values, task, searched, f, smoothing) for f, values in enumerate(task.features.T)
-    ]
+    offers = [_cuts(task, searched, f, smoothing) for f in range(task.features.shape[1])]
     scores = np.tile(log_priors(task, "labels"), (len(rows), 1))
     chosen: dict[int, int] = {}
     for _ in range(_PASSES):
@@ -45,15 +43,13 @@ def fit_bernoulli_nb(task: Task, smoothing: float, priors: str | Sequence[float]
     terms = np.zeros((task.n_classes, len(offers), 4))
     for feature, cut in chosen.items():
         below, above = np.log(offers[feature].chances[..., cut])
-        threshold = np.nan_to_num(offers[feature].thresholds[cut])
-        terms[:, feature, 0], terms[:, feature, 2:] = (
-            threshold,
-            np.transpose([above - below, below]),
-        )
+        terms[:, feature, 0] = np.nan_to_num(offers[feature].thresholds[cut])
+        terms[:, feature, 2], terms[:, feature, 3] = above - below, below
     return Fit(Quadratic(base, terms, steps=True), "numpy", "cpu")
 
 
-def _cuts(values: np.ndarray, task: Task, searched: Task, feature: int, smoothing: float) -> _Cuts:
+def _cuts(task: Task, searched: Task, feature: int, smoothing: float) -> _Cuts:
+    values = task.features[:, feature]
     known = ~np.isnan(values)
     thresholds = _thresholds(searched.features[:, feature], searched.classes)
     counts = np.zeros((task.n_classes, len(thresholds) + 1))

@@ -26,17 +26,15 @@ def fit_xgboost(task: Task, parameters: "XGBoost") -> Fit:
 
     def best_rounds(train: Task, test: Task) -> int:
         seen = matrix(train)
-        return (
-            1
-            + xgboost.train(
-                _options(train, parameters),
-                seen,
-                parameters.max_trees,
-                evals=[(matrix(test, seen), "test")],
-                early_stopping_rounds=parameters.patience,
-                verbose_eval=False,
-            ).best_iteration
+        booster = xgboost.train(
+            _options(train, parameters),
+            seen,
+            parameters.max_trees,
+            evals=[(matrix(test, seen), "test")],
+            early_stopping_rounds=parameters.patience,
+            verbose_eval=False,
         )
+        return booster.best_iteration + 1
 
     rounds = choose_rounds(task, parameters, best_rounds)
     booster = xgboost.train(_options(task, parameters), matrix(task), rounds)

@@ -31,11 +31,8 @@ class Surroundings:
     def of(cls, stacks: Sequence[Stack], whole: Partition, workers: int) -> "Surroundings":
         samples, width = whole.samples, whole.samples.features.shape[1]
         rows = whole.some(whole.rows, min(_VALUES // _SIDE**2 // width, _MOST))
-        scene, row, column = (
-            samples.scene[rows],
-            samples.marks.row[rows],
-            samples.marks.column[rows],
-        )
+        scene, marks = samples.scene[rows], samples.marks.take(rows)
+        row, column = marks.row, marks.column
         features = np.zeros((len(rows), _SIDE**2, width), np.float32)
         valid = np.zeros(features.shape[:2], bool)
         down, right = np.indices((_SIDE, _SIDE)).reshape(2, -1) - RADIUS

@@ -24,7 +24,7 @@ from tesela.settings import Settings
 from tesela.tiles import run_tiles
 from tesela.training.folds.partition import Partition
 from tesela.training.imbalance import TUNED, balanced
-from tesela.training.learners import fit_estimator, training_device
+from tesela.training.learners.dispatch import fit_estimator, training_device
 from tesela.training.task import Fit, Task
 
 _SMALL = 30_000  # samples; fits up to this size do better side by side than on many threads each
@@ -105,6 +105,7 @@ class Trials:
             values=samples.marks.values[rows] if samples.is_quantity else None,
         )
         shares = stands_for[seen] / stands_for[seen].max()
+        # Thresholds take no weights, so the cap on samples is undone in the probabilities.
         is_corrected = settings.remedy in TUNED and np.ptp(shares)
         fit = self._on_a_device(balanced(task, shares, settings.remedy), settings)
         return Fitted(fit, method.columns, present, tuple(shares.tolist()) if is_corrected else ())

@@ -8,7 +8,6 @@ import numpy as np
 from tesela.model.trees import Trees
 from tesela.training.assembly import PlainTree, assemble
 from tesela.training.task import Task
-from tesela.training.value_assembly import assemble_values
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,7 @@ class Grown:
         children = np.where(is_leaf[:, None], -1, (np.cumsum(kept) - 1)[self.children])
         splits = self.feature[kept], self.threshold[kept], self.missing_left[kept]
         tree = PlainTree.of(children[kept], *splits, self.shares[kept & is_leaf])
-        join = assemble_values if self.shares.shape[1] == 1 else assemble
-        return join([tree], n_features, np.zeros(self.shares.shape[1]), averaged=True)
+        return assemble([tree], n_features, np.zeros(self.shares.shape[1]), averaged=True)
 
     def ends(self, alphas: np.ndarray) -> np.ndarray:
         """(nodes, alphas): whether a node is best made a leaf, if the tree gets that far."""

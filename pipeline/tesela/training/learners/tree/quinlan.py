@@ -28,7 +28,7 @@ class _Node:
 
 def grow(task: Task, parameters: "Tree") -> tuple[Grown, dict[str, float]]:
     """The tree, and the gain and gain ratio at its root."""
-    tree, findings = _Sapling(task), {}
+    tree, findings = _Growing(task), {}
     waiting = [(tree.leaf(everything := np.arange(len(task.classes))), everything, 0)]
     while waiting:
         node, rows, depth = waiting.pop()
@@ -39,18 +39,13 @@ def grow(task: Task, parameters: "Tree") -> tuple[Grown, dict[str, float]]:
             continue
         node.feature = feature = _choose(gains, parameters.criterion)
         if depth == 0:
-            gain = float(gains.gain[feature])
-            findings = {
-                "root_gain": gain,
-                "root_gain_ratio": gain / float(gains.information[feature]),
-            }
+            gain, information = float(gains.gain[feature]), float(gains.information[feature])
+            findings = {"root_gain": gain, "root_gain_ratio": gain / information}
         if feature in task.categorical:
             branches = tree.branch_by_code(node, rows)
         else:
-            node.threshold, node.missing_left = (
-                gains.threshold[feature],
-                gains.heavier_left[feature],
-            )
+            node.threshold = gains.threshold[feature]
+            node.missing_left = gains.heavier_left[feature]
             branches = tree.branch_in_two(node, rows)
         waiting += [(child, own, depth + 1) for child, own in branches]
     arrays = {f.name: np.array([getattr(n, f.name) for n in tree.nodes]) for f in fields(Grown)}
@@ -65,7 +60,7 @@ def _choose(gains: Gains, criterion: str) -> int:
     return int(good[(gains.gain[good] / gains.information[good]).argmax()])
 
 
-class _Sapling:
+class _Growing:
     def __init__(self, task: Task) -> None:
         self.nodes: list[_Node] = []
         self._task, self._weights = task, task.sample_weights / task.sample_weights.sum()
@@ -90,13 +85,12 @@ class _Sapling:
         stranded = self._weights[rows[np.isnan(values)]].sum() * float(entropy(node.shares))
         for code in np.unique(values[~np.isnan(values)]).astype(np.float32):
             first, own = len(self.nodes), rows[values == code]
-            link.threshold, link.children = (
-                np.nextafter(code, -np.float32("inf")),
-                (first, first + 1),
-            )
+            lesser, at_code, equal, greater = range(first, first + 4)
+            link.threshold = np.nextafter(code, np.float32(-np.inf))
+            link.children = lesser, at_code
             self.nodes.append(_Node(node.shares, risk=0.0))
             self.nodes.append(
-                _Node(node.shares, np.inf, False, (first + 2, first + 3), node.feature, code)
+                _Node(node.shares, children=(equal, greater), feature=node.feature, threshold=code)
             )
             branches.append((self.leaf(own), own))
             self.nodes.append(link := _Node(node.shares, feature=node.feature))
