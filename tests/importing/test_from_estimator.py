@@ -219,3 +219,18 @@ def test_it_maps_a_scene_whether_or_not_its_range_can_be_told(cli, depth):
     if not depth:
         with pytest.raises(ImageError, match="another scale"):
             model.classify(write_raster("small.tif", image / 10_000))
+
+
+def test_boosting_that_diverged_is_warned_of_or_refused(caplog):
+    rows, labels = np.arange(40.0)[:, None], np.arange(40) // 20
+
+    def boosted(rate):
+        source = ensemble.GradientBoostingClassifier(n_estimators=1, learning_rate=rate)
+        return source.fit(rows, labels)  # its leaves are -2 and 2, times the rate
+
+    tesela.from_estimator(boosted(1))
+    assert not caplog.text
+    np.testing.assert_array_equal(tesela.from_estimator(boosted(1e5)).predict(rows), labels)
+    assert "A leaf reaches 200,000" in caplog.text
+    with pytest.raises(ModelError, match=r"3e\+09, so the boosting has diverged"):
+        tesela.from_estimator(boosted(1.5e9))

@@ -1,5 +1,6 @@
 """Make a Tesela model of trees that were fitted elsewhere."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -23,6 +24,9 @@ from tesela.scene.roles import role_of
 from tesela.settings import Settings
 
 _FEWEST_THRESHOLDS = 10  # from which a band's range is judged
+_COARSE_UNIT = 2**15  # below it, rounding the leaves shows in a probability's fourth decimal
+
+log = logging.getLogger(__name__)
 
 
 def import_model(
@@ -43,6 +47,12 @@ def import_model(
     else:
         legend, places = _legend(source.labels if classes is None else classes, trees.n_classes)
         trees = _in_order(trees, places)
+        if trees.unit < _COARSE_UNIT:
+            log.warning(
+                f"A leaf reaches {np.abs(trees.value).max() / trees.unit:,.0f}, so the boosting "
+                f"has likely diverged, and margins are rounded to steps of 1/{trees.unit}. "
+                "Fit it with an L2 penalty, such as reg_lambda=1."
+            )
     versions = {"tesela": __version__, source.library: import_module(source.library).__version__}
     return Model(
         tuple(_band(name, source.trees, f) for f, name in enumerate(_band_names(bands, source))),

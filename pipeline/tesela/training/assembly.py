@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tesela.errors import ModelError
 from tesela.model.trees import SUM_LIMIT, Trees
 from tesela.model.value_trees import ValueTrees
 
@@ -123,8 +124,13 @@ def _finest_step(trees: list[PlainTree], base: np.ndarray) -> int:
         largest = np.zeros_like(reach)
         np.maximum.at(largest, tree.value_class, np.abs(tree.value))
         reach += largest
-    room_for_rounding = len(trees) + 1
-    return 2 ** int(np.log2((SUM_LIMIT - room_for_rounding) / max(reach.max(), 1)))
+    room = SUM_LIMIT - len(trees) - 1  # less what rounding may add
+    if reach.max() > room:
+        raise ModelError(
+            f"The trees' leaves add up to {reach.max():.2g}, so the boosting has diverged. "
+            "Fit it with an L2 penalty, or a lower learning rate."
+        )
+    return 2 ** int(np.log2(room / max(reach.max(), 1)))
 
 
 def _starts(counts: list[int] | np.ndarray) -> np.ndarray:
