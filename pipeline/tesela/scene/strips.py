@@ -1,7 +1,6 @@
 """Compressed files whose strips are so large that no tile can afford to decode one."""
 
 import os
-import shlex
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -11,7 +10,9 @@ import numpy as np
 from rasterio.io import DatasetReader
 
 from tesela.errors import ImageError
+from tesela.paths import as_typed
 from tesela.redaction import redacted
+from tesela.scene.rasters import dtypes_of
 from tesela.scene.tiff_index import read_index
 
 _HUGE_BYTES = 32 * 2**20
@@ -31,9 +32,7 @@ class WholeFile:
 
     @classmethod
     def if_needed(cls, path: str, dataset: DatasetReader) -> "WholeFile | None":
-        row = dataset.width * sum(
-            np.dtype(d.replace("_int16", "64")).itemsize for d in dataset.dtypes
-        )
+        row = dataset.width * sum(dtype.itemsize for dtype in dtypes_of(dataset))
         rows, columns = dataset.block_shapes[0]
         is_striped = dataset.driver == "GTiff" and dataset.compression and columns == dataset.width
         if not is_striped or row * dataset.height < _HUGE_BYTES:
@@ -53,15 +52,21 @@ class WholeFile:
         return WholeFile, (self.path, self.size)
 
 
+def whole_files(sources: Iterable[object]) -> list[WholeFile]:
+    """Those of these sources that are kept whole, each once."""
+    files = (getattr(source, "whole", None) for source in sources)
+    return list({id(file): file for file in files if file}.values())
+
+
 def require_room(sources: Iterable[object], memory: int) -> None:
-    files = {id(w): w for source in sources if (w := getattr(source, "whole", None))}.values()
+    files = whole_files(sources)
     if not files:
         return
     largest = max(files, key=lambda file: file.size)
     needed = sum(file.size for file in files) + (_COPIES - 1) * largest.size
     if needed > memory:
         path = redacted(largest.path)
-        names = shlex.join([path, f"{os.path.splitext(os.path.basename(path))[0]}_tiled.tif"])
+        names = as_typed(path, f"{os.path.splitext(os.path.basename(path))[0]}_tiled.tif")
         others = f", like {len(files) - 1} more of the files" if len(files) > 1 else ""
         raise ImageError(
             f"{path} is compressed as one strip{others}, so it can only be decoded whole. "
