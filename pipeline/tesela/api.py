@@ -78,7 +78,7 @@ def training_table(image: Any, labels: File, **settings: Any) -> "TrainingTable"
     from tesela.training.gathering import gather_samples
 
     with gdal_settings():
-        _, samples = gather_samples([as_scene(image, settings | {"labels": labels})])
+        samples = gather_samples([as_scene(image, settings | {"labels": labels})]).samples
     return TrainingTable.of(samples)
 
 

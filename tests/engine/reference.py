@@ -11,8 +11,8 @@ from sklearn.ensemble import RandomForestClassifier
 from tesela.devices import CPU
 from tesela.engine import Engine, Prediction
 from tesela.model.trees import Trees
-from tesela.training.bayes import fit_gaussian_nb
 from tesela.training.convert import from_sklearn, from_treelite
+from tesela.training.learners.bayes import fit_gaussian_nb
 from tesela.training.task import Task
 
 

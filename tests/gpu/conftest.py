@@ -13,7 +13,7 @@ def simulated(monkeypatch):
 
     if not shutil.which("g++"):
         pytest.skip("g++ is not installed")
-    monkeypatch.setattr("tesela.training.learners.find_spec", lambda name: None)
+    monkeypatch.setattr("tesela.training.learners.dispatch.find_spec", lambda name: None)
     simulator.transfers.clear()
     with simulator.installed() as cupy:
         yield cupy

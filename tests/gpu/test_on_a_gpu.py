@@ -10,8 +10,8 @@ import tesela
 from tesela.devices import CPU, find_gpu
 from tesela.engine import Engine
 from tesela.errors import DeviceError
-from tesela.training.bayes import fit_gaussian_nb
 from tesela.training.forest import fit_forest
+from tesela.training.learners.bayes import fit_gaussian_nb
 from tesela.training.task import Task
 from tests.engine.contract import EngineContract
 from tests.engine.reference import need, table
@@ -53,7 +53,7 @@ class TestOnAGpu(EngineContract, CpuParity, TestCase):
 
     def test_xgboost_trains_as_well_as_on_the_cpu(self):
         need("xgboost", "treelite")
-        from tesela.training.boosting import fit_xgboost, require_cuda
+        from tesela.training.learners.xgboost import fit_xgboost, require_cuda
 
         try:
             require_cuda()

@@ -22,7 +22,7 @@ from tesela.devices import Gpu
 from tesela.engine import Engine, gpu_pixel_bytes
 from tesela.errors import DeviceError
 from tesela.parameters import ALGORITHMS, Forest, GaussianNB, XGBoost
-from tesela.training import learners
+from tesela.training.learners import dispatch
 from tesela.training.task import Task
 from tests.engine.contract import EngineContract
 from tests.engine.reference import FromHost, bayes, boosted, convert, table
@@ -164,7 +164,7 @@ def cuml(monkeypatch):
     error = MemoryError("std::bad_alloc: out_of_memory\nObtained 9 stack frames\n#1 in libcuml")
     ensemble = SimpleNamespace(RandomForestClassifier=fail(error))
     monkeypatch.setitem(sys.modules, "cuml.ensemble", ensemble)
-    monkeypatch.setattr(learners, "find_spec", lambda name: True)
+    monkeypatch.setattr(dispatch, "find_spec", lambda name: True)
 
 
 @pytest.mark.parametrize("parameters", [Forest(), XGBoost(), GaussianNB()])
@@ -175,12 +175,12 @@ def test_a_failed_gpu_fit_is_one_line_with_the_remedy(cuml, simulated, monkeypat
     released = []
     monkeypatch.setattr(simulator._pool, "free_all_blocks", lambda: released.append(True))
     with pytest.raises(DeviceError, match=r"^The GPU could not .*out_of_memory\).*--device cpu.$"):
-        learners.fit_estimator(Task(*table(90, 4, 3), 3, device=Gpu()), parameters)
+        dispatch.fit_estimator(Task(*table(90, 4, 3), 3, device=Gpu()), parameters)
     assert released
 
 
 def test_after_a_failed_gpu_fit_auto_trains_on_the_cpu_and_cuda_refuses(cuml, cli, monkeypatch):
-    monkeypatch.setattr(learners, "_seconds_saved", lambda *_: 1e6)
+    monkeypatch.setattr(dispatch, "_seconds_saved", lambda *_: 1e6)
     line = "train {} --labels {} -o m".format(*standard_job())
     status, _, err = cli(f"{line} --device cuda")
     assert (status, "out_of_memory" in err, os.path.exists("m")) == (2, True, False)
@@ -191,21 +191,21 @@ def test_after_a_failed_gpu_fit_auto_trains_on_the_cpu_and_cuda_refuses(cuml, cl
 
 def test_a_forest_with_missing_values_trains_on_the_cpu(cuml, caplog):
     whole, gappy = (Task(*table(90, 4, 3, missing=share), 3) for share in (0, 0.1))
-    assert learners.training_device("cuda", whole, Forest()) == Gpu()
-    assert learners.training_device("cuda", gappy, Forest()).name == "cpu"
+    assert dispatch.training_device("cuda", whole, Forest()) == Gpu()
+    assert dispatch.training_device("cuda", gappy, Forest()).name == "cpu"
     assert "missing values" in caplog.text
 
 
 def test_samples_too_large_for_the_gpu_are_refused_before_the_fit(cuml):
     task = Task(np.broadcast_to(np.float32(0), (10**7, 200)), np.arange(3), 3)
     with pytest.raises(DeviceError, match="8,192 MiB free, and the job needs 15,"):
-        learners.training_device("cuda", task, Forest())
+        dispatch.training_device("cuda", task, Forest())
 
 
 def test_naive_bayes_trains_in_bounded_memory_with_the_same_result(monkeypatch):
     rows, labels = table(20_000, 101, 3, missing=0.01)
     whole = bayes(rows, labels)
-    monkeypatch.setattr("tesela.training.bayes._BATCH_VALUES", 80_000)
+    monkeypatch.setattr("tesela.training.learners.bayes._BATCH_VALUES", 80_000)
     tracemalloc.start()
     in_batches = bayes(rows, labels, Gpu())
     peak = tracemalloc.get_traced_memory()[1]
@@ -262,7 +262,7 @@ def test_doctor_gives_each_learners_trouble_and_goes_on(cuml, cli, monkeypatch):
     def learns_nothing(task, parameters):
         return fit(replace(task, classes=np.sort(task.classes)), parameters)
 
-    train, fit = xgboost.train, learners.fit_estimator
+    train, fit = xgboost.train, dispatch.fit_estimator
     monkeypatch.setattr("xgboost.train", falls_back)
     monkeypatch.setattr("xgboost.build_info", lambda: {"USE_CUDA": True})
     monkeypatch.setattr("tesela.cli.doctor.fit_estimator", learns_nothing)
@@ -287,7 +287,7 @@ def test_doctor_notices_a_wrong_best_class(cli, monkeypatch):
 def test_logistic_links_agree_with_the_cpu(multiclass):
     rows, labels = table(300, 3, 5, missing=0.1)
     parameters = ALGORITHMS["logistic"](multiclass=multiclass)
-    model = learners.fit_estimator(Task(rows, labels, 5), parameters).estimator
+    model = dispatch.fit_estimator(Task(rows, labels, 5), parameters).estimator
     found, expected = (
         FromHost(model, Gpu()).predict(rows),
         Engine(model).predict(rows.T, probabilities=True),

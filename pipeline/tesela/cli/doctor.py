@@ -12,7 +12,7 @@ from tesela.devices import CPU, Gpu, blaming, find_gpu
 from tesela.engine import Engine
 from tesela.errors import DeviceError
 from tesela.parameters import ALGORITHMS, Parameters
-from tesela.training.learners import fit_estimator, gpu_obstacle
+from tesela.training.learners.dispatch import fit_estimator, gpu_obstacle
 from tesela.training.task import Fit, Task
 
 _BASE = ("numpy", "numba", "dask", "rasterio", "sklearn", "xgboost")

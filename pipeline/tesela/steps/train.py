@@ -23,9 +23,9 @@ def train(labelled: Labelled, settings: Settings) -> Classifier:
     check_job(settings, "train", reads=reads)
     budget = Budget.of(settings)
     with gdal_settings(budget):
-        stacks, samples = gather_samples(labelled)
-    samples.legend.restyled(settings.names, {}).cutoffs(settings.threshold)  # refuses a typo
-    model = Classifier.of(fit_model(stacks, samples, settings, budget.workers))
+        gathered = gather_samples(labelled)
+    gathered.samples.legend.restyled(settings.names, {}).cutoffs(settings.threshold)  # a typo fails
+    model = Classifier.of(fit_model(gathered, settings, budget.workers))
     if settings.model:
         model.save(settings.model, overwrite=settings.overwrite)
     return model

@@ -78,7 +78,7 @@ def _distances(points: np.ndarray) -> np.ndarray:
 def _own_splits(samples: Samples, kept: np.ndarray, seed: int) -> Splits:
     """Folds cost little where no model is fitted to them."""
     from tesela.training.folds import SpatialFolds
-    from tesela.training.places import on_one_plane
+    from tesela.training.folds.places import on_one_plane
 
     marks = on_one_plane(samples).take(kept)
     spacing = np.sqrt(samples.labelled / np.bincount(samples.classes[kept]))
