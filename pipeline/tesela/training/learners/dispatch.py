@@ -9,20 +9,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tesela import parameters as of
 from tesela.devices import CPU, INSTALL_RAPIDS, Device, Gpu, blaming, choose_device
 from tesela.errors import DeviceError
-from tesela.parameters import Parameters
-from tesela.training.adaboost import fit_adaboost
-from tesela.training.bayes import fit_gaussian_nb, fit_multinomial_nb
-from tesela.training.bernoulli import fit_bernoulli_nb
-from tesela.training.boosting import fit_xgboost, require_cuda
+from tesela.parameters import (
+    AdaBoost,
+    Bagging,
+    BernoulliNB,
+    Forest,
+    GaussianNB,
+    GradientBoosting,
+    Logistic,
+    MultinomialNB,
+    Parameters,
+    Tree,
+    XGBoost,
+)
 from tesela.training.forest import fit_forest, node_bytes
-from tesela.training.gradient import fit_gradient_boosting
-from tesela.training.logistic import fit_logistic
-from tesela.training.regression import fit_value_forest, in_plain_units
+from tesela.training.learners.adaboost import fit_adaboost
+from tesela.training.learners.bayes import fit_gaussian_nb, fit_multinomial_nb
+from tesela.training.learners.bernoulli import fit_bernoulli_nb
+from tesela.training.learners.gradient_boosting import fit_gradient_boosting
+from tesela.training.learners.logistic import fit_logistic
+from tesela.training.learners.regression import fit_value_forest, in_plain_units
+from tesela.training.learners.tree import fit_tree
+from tesela.training.learners.xgboost import fit_xgboost, require_cuda
 from tesela.training.task import Fit, Task
-from tesela.training.tree import fit_tree
 
 _CUML_START_SECONDS = 8.0  # an estimate; it imports cuDF and loads large libraries
 
@@ -42,7 +53,7 @@ class _Learner(NamedTuple):
     averages: bool = False  # features, which makes little sense of codes
 
 
-def _fit_any_forest(task: Task, parameters: of.Forest) -> Fit:
+def _fit_any_forest(task: Task, parameters: Forest) -> Fit:
     return (fit_value_forest if task.is_regression else fit_forest)(task, parameters)
 
 
@@ -57,12 +68,12 @@ def _require_cuml(task: Task) -> None:
         import_module("cuml.ensemble")
 
 
-def _forest_seconds(task: Task, forest: of.Forest) -> float:
+def _forest_seconds(task: Task, forest: Forest) -> float:
     samples, features = task.features.shape
     return samples * forest.trees * forest.features_per_split(features) * 1.5e-7 / task.workers
 
 
-def _xgboost_seconds(task: Task, boosting: of.XGBoost) -> float:
+def _xgboost_seconds(task: Task, boosting: XGBoost) -> float:
     samples, features = task.features.shape
     rounds = boosting.max_trees / 2 if boosting.trees == "auto" else boosting.trees
     return samples * rounds * task.n_classes * (features + 20) * 4e-9 / task.workers
@@ -83,16 +94,16 @@ _CUPY = _OnGpu(  # it uploads a few features at a time
     lambda _: None, lambda task: 32 * len(task.classes), lambda task, _: task.features.size * 5e-8
 )
 _LEARNERS: dict[type[Parameters], _Learner] = {
-    of.Forest: _Learner(_fit_any_forest, _CUML),
-    of.Bagging: _Learner(_fit_any_forest, _CUML),
-    of.Tree: _Learner(fit_tree),
-    of.AdaBoost: _Learner(fit_adaboost),
-    of.GradientBoosting: _Learner(fit_gradient_boosting),
-    of.XGBoost: _Learner(fit_xgboost, _XGBOOST),
-    of.GaussianNB: _Learner(lambda t, p: fit_gaussian_nb(t, **dict(p)), _CUPY, averages=True),
-    of.MultinomialNB: _Learner(lambda t, p: fit_multinomial_nb(t, **dict(p)), averages=True),
-    of.BernoulliNB: _Learner(lambda t, p: fit_bernoulli_nb(t, **dict(p))),
-    of.Logistic: _Learner(fit_logistic, averages=True),
+    Forest: _Learner(_fit_any_forest, _CUML),
+    Bagging: _Learner(_fit_any_forest, _CUML),
+    Tree: _Learner(fit_tree),
+    AdaBoost: _Learner(fit_adaboost),
+    GradientBoosting: _Learner(fit_gradient_boosting),
+    XGBoost: _Learner(fit_xgboost, _XGBOOST),
+    GaussianNB: _Learner(lambda t, p: fit_gaussian_nb(t, **dict(p)), _CUPY, averages=True),
+    MultinomialNB: _Learner(lambda t, p: fit_multinomial_nb(t, **dict(p)), averages=True),
+    BernoulliNB: _Learner(lambda t, p: fit_bernoulli_nb(t, **dict(p))),
+    Logistic: _Learner(fit_logistic, averages=True),
 }
 
 

@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tesela.budget import Budget
 from tesela.devices import CPU, Device
@@ -20,9 +22,9 @@ from tesela.errors import DeviceError
 from tesela.model.value_trees import ValueTrees
 from tesela.settings import Settings
 from tesela.tiles import run_tiles
+from tesela.training.folds.partition import Partition
 from tesela.training.imbalance import TUNED, balanced
-from tesela.training.learners import fit_estimator, training_device
-from tesela.training.partition import Partition
+from tesela.training.learners.dispatch import fit_estimator, training_device
 from tesela.training.task import Fit, Task
 
 _SMALL = 30_000  # samples; fits up to this size do better side by side than on many threads each
@@ -35,8 +37,8 @@ class Method:
     settings: Settings  # its algorithm, parameters and remedy for imbalance
     columns: tuple[int, ...]  # of the samples' features
 
-    def setting(self, **parameters: Any) -> "Method":
-        return replace(self, settings=self.settings.changed(set=self.settings.set | parameters))
+    def with_parameter(self, name: str, value: Any) -> "Method":
+        return replace(self, settings=self.settings.changed(set=self.settings.set | {name: value}))
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,10 @@ class HeldOut:
 
 class Trials:
     def __init__(self, whole: Partition, workers: int, fits: int) -> None:
-        """`fits` is about how many there will be, which says whether a GPU pays."""
+        """`fits` is about how many there will be, which says whether a GPU pays.
+
+        Every partition that is tried must have the samples of `whole`.
+        """
         self._whole, self._workers, self._fits = whole, workers, fits
         self._devices: dict[str, Device] = {}
         self._choosing = threading.Lock()
@@ -100,6 +105,7 @@ class Trials:
             values=samples.marks.values[rows] if samples.is_quantity else None,
         )
         shares = stands_for[seen] / stands_for[seen].max()
+        # Thresholds take no weights, so the cap on samples is undone in the probabilities.
         is_corrected = settings.remedy in TUNED and np.ptp(shares)
         fit = self._on_a_device(balanced(task, shares, settings.remedy), settings)
         return Fitted(fit, method.columns, present, tuple(shares.tolist()) if is_corrected else ())
@@ -115,6 +121,7 @@ class Trials:
         done: dict[int, tuple[Fitted, np.ndarray]] = {}
 
         def run_next(_: int) -> None:
+            """Dask has an order of its own, and a deadline must cut off the last trials."""
             with taking:
                 number, (trial, train, test) = next(waiting)
                 begun.update([trial] if time.monotonic() < deadline else [])
@@ -123,7 +130,9 @@ class Trials:
                 model = self.fit(method, train, parts.stands_for, abreast)
                 done[number] = model, model.chances(parts.samples.features[test])
 
-        run_tiles(run_next, range(len(jobs)), Budget(abreast, 0), title)
+        # Learners set these for the whole process. On threads, each would restore another's.
+        with warnings.catch_warnings(), threadpool_limits(1 if abreast > 1 else None, "blas"):
+            run_tiles(run_next, range(len(jobs)), Budget(abreast, 0), title)
         results = []
         for trial in sorted(begun):
             models, chances = zip(
