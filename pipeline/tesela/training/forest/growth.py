@@ -9,45 +9,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tesela import limits
 from tesela.engine.cpu.jit import at, kernel, step
+from tesela.training.forest.cuts import DRAW, NO_CUT, Rules, best_cut, unpack
 
-_CLASS_BITS = limits.CLASSES.bit_length()
-_DRAW = 2**_CLASS_BITS
-STEP = 2**30  # of scores in fixed point, whose sums do not depend on the order of equal values
-_NO_CUT = -(2**62)
-
-
-class Rules(NamedTuple):
-    max_depth: int
-    min_leaf: int
-    min_split: int
-    max_features: int
-    xlogx: np.ndarray  # of each count, in fixed point, for entropy; empty for Gini impurity
+_TALLEST = 32  # nodes that wait: the smaller child goes first, so each halves the samples
 
 
 class Scratch(NamedTuple):
     lists: np.ndarray  # (features + 1, samples drawn + 1)
-    waiting: np.ndarray  # a stack of nodes: start, end, depth, and place among `children`
+    waiting: np.ndarray  # a stack of nodes: start, end, place among `children`, and depth
+    counted: np.ndarray  # their draws of each class; on top are the present node's
     goes_left: np.ndarray  # (samples,)
     deck: np.ndarray  # the features, as last shuffled
-    totals: np.ndarray  # (classes,) the node's draws
-    moved: np.ndarray  # (classes,) those to the left of a cut
+    moved: np.ndarray  # (classes,) the draws to the left of a cut
 
     @classmethod
     def of(cls, features: int, samples: int, drawn: int, classes: int) -> "Scratch":
         return cls(
             np.empty((features + 1, drawn + 1), np.uint32),
-            np.empty((drawn, 4), np.int64),
+            np.empty((_TALLEST, 4), np.int64),
+            np.empty((_TALLEST, classes), np.int64),
             np.empty(samples, np.uint8),
             np.arange(features),
-            *np.empty((2, classes), np.int64),
+            np.empty(classes, np.int64),
         )
 
 
-def pack(classes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Each sample's class and number of draws in one word, which is one load from memory."""
-    return (np.minimum(counts, 2**32 // _DRAW - 1) * _DRAW + classes).astype(np.uint32)
+class _Split(NamedTuple):
+    feature: int
+    size: int  # the samples that go left; 0 for no split
+    missing: int  # those of them that lack the feature
+    low: float  # the values on either side of the cut
+    high: float
+
+
+_NO_SPLIT = _Split(0, 0, 0, 0.0, 0.0)
 
 
 @kernel
@@ -66,51 +62,46 @@ def grow(
     `bag` is from `pack`.
     """
     feature, threshold, missing_left, children, values_per_leaf, value_class, value = tree
-    lists, waiting, goes_left, deck, totals, moved = scratch
+    lists, waiting, counted, goes_left = scratch[:4]
     for f in range(len(columns)):
         end = 0
         for row in orders[f]:
             lists[f, at(end)] = row
-            end += bag[row] >= _DRAW
+            end += bag[row] >= DRAW
+    _count(lists[0, :end], bag, counted[0])
     start = depth = place = height = splits = leaves = values = 0
     while True:
-        shift = depth % len(lists)
-        draws, is_pure = _count(lists[-shift, start:end], bag, totals)
-        best, chosen, cut, low, high, with_missing = _NO_CUT, 0, 0, 0.0, 0.0, False
-        if not is_pure and depth < rules.max_depth and end - start >= rules.min_split:
-            tried, any_varies = 0, False
-            while tried < len(deck) and (tried < rules.max_features or not any_varies):
-                seed, f = _deal(deck, tried, seed)
-                tried += 1
-                rows, column = lists[f - shift, start:end], columns[f]
-                if column[rows[0]] == column[rows[-1]]:
-                    continue
-                any_varies = True
-                for missing_first in range(1 + (column[rows[-1]] == np.inf)):
-                    if missing_first:
-                        rows = _missing_first(rows, column, lists[-1 - shift, start:end])
-                    score, size = _best_cut(rows, column, bag, draws, totals, moved, rules)
-                    if score > best:
-                        best, chosen, cut, with_missing = score, f, size, missing_first > 0
-                        low, high = column[rows[size - 1]], column[rows[size]]
-
+        shift, totals = depth % len(lists), counted[height]
+        draws = most = 0
+        for total in totals:
+            draws, most = draws + total, max(most, total)
+        split = _NO_SPLIT
+        if most < draws and depth < rules.max_depth and end - start >= rules.min_split:
+            node = start, end, shift, draws
+            seed, split = _best_split(columns, bag, rules, scratch, node, totals, seed)
+        chosen, size, missing, low, high = split
         if depth:
-            children[place >> 1, place & 1] = splits if cut else ~leaves
-        if cut:
-            rows, column = lists[chosen - shift, start:end], columns[chosen]
-            if column[rows[-1]] < np.inf:  # none is missing here; later ones follow the most
-                with_missing = 2 * cut > end - start
-            middle = np.float32((low + high) / 2)  # which may round up to `high`
-            limit = np.float32(low) if middle == high < np.inf else middle
-            feature[splits], threshold[splits], missing_left[splits] = chosen, limit, with_missing
-            for row in rows:
-                goes_left[row] = with_missing if column[row] == np.inf else column[row] <= limit
+            children[place >> 1, place & 1] = splits if size else ~leaves
+
+        if size:
+            rows, middle = lists[chosen - shift, start:end], np.float32((low + high) / 2)
+            rounds_up = middle == high and high < np.inf
+            feature[splits], threshold[splits] = chosen, low if rounds_up else middle
+            is_whole = columns[chosen, rows[-1]] < np.inf  # then later gaps follow the most
+            missing_left[splits] = 2 * size > len(rows) if is_whole else missing > 0
+            for i in range(len(rows)):
+                goes_left[rows[at(i)]] = (i < size - missing) | (i >= len(rows) - missing)
             for f in range(len(columns)):
-                _part(lists[f - shift, start:end], goes_left, cut, lists[f - shift - 1, start:end])
-            depth, place, splits = depth + 1, 2 * splits, splits + 1
-            right = waiting[height]
-            right[0], right[1], right[2], right[3] = start + cut, end, depth, place + 1
-            end, height = start + cut, height + 1
+                _part(lists[f - shift, start:end], goes_left, size, lists[f - shift - 1, start:end])
+
+            left, right = (start, start + size, 2 * splits), (start + size, end, 2 * splits + 1)
+            (start, end, place), larger = (left, right) if 2 * size < len(rows) else (right, left)
+            later = waiting[height]
+            later[0], later[1], later[2], later[3] = larger[0], larger[1], larger[2], depth + 1
+            depth, height, splits = depth + 1, height + 1, splits + 1
+            _count(lists[-shift - 1, start:end], bag, counted[height])
+            for k in range(len(totals)):
+                totals[k] -= counted[height, k]
             continue
 
         first = values
@@ -121,26 +112,48 @@ def grow(
         if not height:
             return splits, values
         height -= 1
-        right = waiting[height]
-        start, end, depth, place = right[0], right[1], right[2], right[3]
+        later = waiting[height]
+        start, end, place, depth = later[0], later[1], later[2], later[3]
 
 
 @step
-def _count(rows: np.ndarray, bag: np.ndarray, totals: np.ndarray) -> tuple[int, bool]:
-    """Fill `totals`. Gives their sum, and whether one class has it all."""
+def _best_split(
+    columns: np.ndarray,
+    bag: np.ndarray,
+    rules: Rules,
+    scratch: Scratch,
+    node: tuple[int, int, int, int],
+    totals: np.ndarray,
+    seed: np.uint64,
+) -> tuple[np.uint64, _Split]:
+    """Among features dealt at random. Dealing goes on while none of them varies."""
+    (start, end, shift, draws), lists, deck = node, scratch.lists, scratch.deck
+    best, split, tried, any_varies = NO_CUT, _NO_SPLIT, 0, False
+    while tried < len(deck) and (tried < rules.max_features or not any_varies):
+        seed, f = _deal(deck, tried, seed)
+        tried += 1
+        rows, column, missing = lists[f - shift, start:end], columns[f], 0
+        if column[rows[0]] == column[rows[-1]]:
+            continue
+        any_varies = True
+        for missing_first in range(1 + (column[rows[-1]] == np.inf)):
+            if missing_first:
+                spare = lists[-1 - shift, start:end]
+                missing, rows = _missing_first(rows, column, spare), spare
+            score, size = best_cut(rows, column, bag, draws, totals, scratch.moved, rules)
+            if score > best:
+                low, high = np.float64(column[rows[size - 1]]), np.float64(column[rows[size]])
+                best, split = score, _Split(f, size, missing, low, high)
+    return seed, split
+
+
+@step
+def _count(rows: np.ndarray, bag: np.ndarray, totals: np.ndarray) -> None:
     for k in range(len(totals)):
         totals[k] = 0
-    draws = 0
     for row in rows:
-        k, count = _unpack(bag[row])
+        k, count = unpack(bag[row])
         totals[k] += count
-        draws += count
-    return draws, totals[_unpack(bag[rows[0]])[0]] == draws
-
-
-@step
-def _unpack(entry: np.uint32) -> tuple[np.uint64, np.int64]:
-    return at(entry & (_DRAW - 1)), np.int64(entry) >> _CLASS_BITS
 
 
 @step
@@ -153,52 +166,14 @@ def _deal(deck: np.ndarray, dealt: int, seed: np.uint64) -> tuple[np.uint64, int
 
 
 @step
-def _missing_first(rows: np.ndarray, column: np.ndarray, out: np.ndarray) -> np.ndarray:
+def _missing_first(rows: np.ndarray, column: np.ndarray, out: np.ndarray) -> int:
+    """Copy `rows` with the missing ones moved to the front, and count those."""
     missing = 0
     while column[rows[-1 - missing]] == np.inf:
         missing += 1
     for i in range(len(rows)):
         out[i] = rows[i - missing]
-    return out
-
-
-@step
-def _best_cut(
-    rows: np.ndarray,
-    column: np.ndarray,
-    bag: np.ndarray,
-    draws: int,
-    totals: np.ndarray,
-    moved: np.ndarray,
-    rules: Rules,
-) -> tuple[float, int]:
-    """The purity of the best cut, and the samples before it.
-
-    Samples move left one by one. Each side keeps a sum over its classes, of n² or of n log n.
-    """
-    xlogx, is_gini = rules.xlogx, not len(rules.xlogx)
-    left = left_sum = right_sum = 0
-    for k in range(len(totals)):
-        moved[k] = 0
-        right_sum += totals[k] * totals[k] if is_gini else xlogx[at(totals[k])]
-    best, size, high = _NO_CUT, 0, column[rows[0]]
-    for i in range(len(rows) - rules.min_leaf):
-        k, count = _unpack(bag[rows[at(i)]])
-        own, other = moved[k], totals[k] - moved[k]
-        moved[k], left = own + count, left + count
-        right = draws - left
-        if is_gini:
-            left_sum += (2 * own + count) * count
-            right_sum -= (2 * other - count) * count
-            score = int((left_sum / left + right_sum / right) * STEP)
-        else:
-            left_sum += xlogx[at(own + count)] - xlogx[at(own)]
-            right_sum += xlogx[at(other - count)] - xlogx[at(other)]
-            score = left_sum + right_sum - xlogx[at(left)] - xlogx[at(right)]
-        low, high = high, column[rows[at(i + 1)]]
-        score = score if (low < high) & (i + 1 >= rules.min_leaf) else _NO_CUT
-        best, size = max(score, best), i + 1 if score > best else size
-    return best, size
+    return missing
 
 
 @step

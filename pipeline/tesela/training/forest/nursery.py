@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tesela.training.assembly import PlainTree
-from tesela.training.forest.growth import STEP, Rules, Scratch, grow, pack
+from tesela.training.forest.cuts import STEP, Rules, pack
+from tesela.training.forest.growth import Scratch, grow
 from tesela.training.task import Task
 
 if TYPE_CHECKING:
