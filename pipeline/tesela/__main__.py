@@ -6,7 +6,7 @@ from tesela.cli.interrupts import stopping_promptly
 
 def main() -> None:
     # Imports make many lasting objects, and searching those for cycles slows a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     with stopping_promptly():
         from tesela.cli.main import (

@@ -54,8 +54,14 @@ def test_a_forest_gives_about_what_scikit_learns_gives_on_the_raw_pixels(here, i
     weights = compute_sample_weight(
         "balanced" if imbalance == "balanced" else None, classes.ravel()
     )
-    source = RandomForestClassifier(max_depth=4, random_state=0).fit(ROWS, classes.ravel(), weights)
-    assert np.abs(model.predict_proba(UNSEEN) - source.predict_proba(UNSEEN)).mean() < 0.015
+    source, reseeded = (
+        RandomForestClassifier(max_depth=4, random_state=seed)
+        .fit(ROWS, classes.ravel(), weights)
+        .predict_proba(UNSEEN)
+        for seed in (0, 1)
+    )
+    chance = np.abs(reseeded - source).mean()
+    assert np.abs(model.predict_proba(UNSEEN) - source).mean() < 1.25 * chance
 
 
 def bayes_probabilities(rows):

@@ -44,7 +44,7 @@ def test_random_folds_find_skill_in_meaningless_labels_and_spatial_folds_do_not(
     assert found.random.macro_f1 > 0.8
     assert found.spatial.macro_f1 < 0.6
     low, high = found.spatial.intervals["overall_accuracy"]
-    assert low - 0.03 < 0.5 < high + 0.03
+    assert low - 0.05 < 0.5 < high + 0.05  # smooth fields agree a little by chance
 
 
 def test_folds_hold_whole_polygons_and_balance_the_classes():

@@ -17,7 +17,7 @@ from tesela import limits
 from tesela.checks import require, require_at_most
 
 _HEADER = "model.json"
-_LARGE, _PROBE = 2**24, 2**16  # bytes, and values
+_LARGE, _PROBE = 2**20, 2**14  # bytes, and values
 
 
 def write_archive(content: dict[str, Any], path: Path) -> None:
@@ -39,7 +39,7 @@ def write_archive(content: dict[str, Any], path: Path) -> None:
 
 
 def _is_slow_to_pack(array: np.ndarray) -> bool:
-    """Large, and too varied to shrink to a quarter: such an array would take seconds."""
+    """Large, and too varied to shrink to a quarter, which does not repay the time."""
     start = array.reshape(-1)[:_PROBE]
     return array.nbytes > _LARGE and len(zlib.compress(start.data, 1)) > start.nbytes / 4
 

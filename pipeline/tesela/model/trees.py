@@ -73,20 +73,25 @@ class Trees:
     def _check_splits(self) -> None:
         require(_within(self.feature, 0, self.n_features), "a split tests an unknown feature")
         require(not np.isnan(self.threshold).any(), "a threshold is not a number")
-        tree = owners(self.split_start)
-        later = np.arange(1, len(tree) + 1, dtype=np.int32)
-        split_end = self.split_start[1:][tree]
-        first_leaf, leaf_end = self.leaf_start[tree], self.leaf_start[1:][tree]
-        for child in self.children.T:
-            is_later_split = (later <= child) & (child < split_end)
-            is_own_leaf = (first_leaf <= ~child) & (~child < leaf_end)
-            require((is_later_split | is_own_leaf).all(), "a split points outside its subtree")
-        parents = np.bincount(np.append(self.children, self.roots) + self.leaf_start[-1])
-        require((parents == 1).all(), "a node has several parents or none")
+        links, numbers = self.children.ravel(), np.arange(len(self.feature), dtype=np.uint32)
+        trees = np.flatnonzero(np.diff(self.split_start))
+        last_split = np.maximum.reduceat(links, 2 * self.split_start[trees])
+        last_leaf = ~np.minimum.reduceat(links, 2 * self.split_start[trees])
+        is_onward = all((side.view(np.uint32) > numbers).all() for side in self.children.T)
+        is_own = (last_split < self.split_start[trees + 1]) & (
+            last_leaf < self.leaf_start[trees + 1]
+        )
+        require(is_onward and is_own.all(), "a split points outside its subtree")
+        # There are as many links as nodes. So if each is reached, none is an earlier tree's leaf.
+        is_reached = np.zeros(len(numbers) + self.leaf_start[-1], bool)
+        is_reached[links] = is_reached[self.roots] = True
+        require(is_reached.all(), "a node has several parents or none")
 
     def _check_values(self) -> None:
         require(_within(self.value_class, 0, self.n_classes), "a leaf names an unknown class")
-        rising = (np.diff(self.value_class) > 0) | (np.diff(owners(self.value_start)) > 0)
+        rising = np.ones(len(self.value) + 1, bool)
+        rising[1:-1] = self.value_class[1:] > self.value_class[:-1]
+        rising[self.value_start] = True
         require(rising.all(), "a leaf's classes are out of order")
 
 
@@ -101,4 +106,4 @@ def _partitions(starts: np.ndarray, total: int) -> bool:
 
 
 def _within(values: np.ndarray, low: int, end: int) -> bool:
-    return bool(((low <= values) & (values < end)).all())
+    return not values.size or bool(low <= values.min() and values.max() < end)

@@ -15,7 +15,7 @@ from tesela.features.stack import Stack
 from tesela.labels.marks import Labels, Marks, around
 from tesela.labels.raster import RasterLabels
 from tesela.legend import require_few_classes
-from tesela.sampling.quota import choose
+from tesela.sampling.quota import Bar, choose
 from tesela.sampling.samples import Samples
 from tesela.tiles import stream_tiles
 
@@ -32,7 +32,7 @@ def gather(
     pool = Pool(stack, labels, cap, seed)
     band_bytes = 0 if stack.is_bands else 4 * len(stack.scene.bands)
     shape = stack.tile_shape(budget, band_bytes + _MARK_BYTES, _TILE_PIXELS)
-    work = partial(_sample_tile, stacks, labels, cap, seed)
+    work = partial(_sample_tile, stacks, labels, cap, seed, pool.bar)
     stream_tiles(work, labels.windows(shape), pool.add, budget, title)
     return pool
 
@@ -49,7 +49,7 @@ class _TileSamples:
 
 
 def _sample_tile(
-    stacks: list[Stack], labels: Labels, cap: int, seed: int, tile: Window
+    stacks: list[Stack], labels: Labels, cap: int, seed: int, bar: Bar, tile: Window
 ) -> tuple[_TileSamples | None, int]:
     """Also gives the pixels on which classes disagree."""
     marks, conflicts = labels.marks(tile), labels.conflicts.get(tile, 0)
@@ -58,7 +58,7 @@ def _sample_tile(
     window, index = around(marks)
     patch = stacks[0].read(window)
     pixels, valid = patch.pixels, patch.valid[index]
-    kept = np.flatnonzero(valid)
+    kept = np.flatnonzero(valid & bar.admits(marks))
     kept = kept[choose(marks.take(kept), cap, seed)]
     table = np.hstack([features_at(s, patch, index[0][kept], index[1][kept]) for s in stacks])
 
@@ -84,6 +84,7 @@ class Pool:
         self._parts: list[tuple[np.ndarray, Marks]] = []
         self._lock = threading.Lock()
         self._by_group: Counter[int] = Counter()
+        self.bar = Bar(seed)
         self.valid: Counter[int] = Counter()
         self.lost: defaultdict[int, Counter[int]] = defaultdict(Counter)  # by band, then class
 
@@ -127,6 +128,7 @@ class Pool:
         features, marks = zip(*self._parts, strict=True)
         together = Marks.joined(marks)
         kept = choose(together, self._cap, self._seed)
+        self.bar.lower(together.take(np.delete(np.arange(len(together.code)), kept)))
         return np.concatenate(features)[kept], together.take(kept)
 
 

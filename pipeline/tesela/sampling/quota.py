@@ -13,7 +13,7 @@ def choose(marks: Marks, cap: int, seed: int) -> np.ndarray:
     """The indices of at most `cap` marks. Of a quantity, any pixel is as likely as another."""
     if len(marks.code) <= cap:
         return np.arange(len(marks.code))
-    luck = _scramble(_scramble(marks.row, seed) + marks.column.astype(np.uint32), seed)
+    luck = _luck(marks, seed)
     if marks.value is not None:
         return np.lexsort((marks.group, luck))[:cap]
     order = np.argsort(_scramble(marks.group, seed).astype(np.uint64) << np.uint64(32) | luck)
@@ -29,6 +29,32 @@ def choose(marks: Marks, cap: int, seed: int) -> np.ndarray:
     return order[np.repeat(starts, quotas) + rank]
 
 
+class Bar:
+    """For each group that has been cut, the place in line from which no pixel can be chosen.
+
+    It only saves work: the choice is the same with an older bar, or with none.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._cuts = np.empty(0, np.int64), np.empty(0, np.uint32)  # swapped whole, for threads
+
+    def lower(self, dropped: Marks) -> None:
+        groups, places = self._cuts
+        groups, index = np.unique(np.append(groups, dropped.group), return_inverse=True)
+        lowest = np.full(len(groups), 2**32 - 1, np.uint32)
+        np.minimum.at(lowest, index, np.append(places, _luck(dropped, self._seed)))
+        self._cuts = groups, lowest
+
+    def admits(self, marks: Marks) -> np.ndarray:
+        groups, places = self._cuts
+        if not len(groups):
+            return np.ones(len(marks.code), bool)
+        index = groups[:-1].searchsorted(marks.group)
+        is_early: np.ndarray = _luck(marks, self._seed) <= places[index]
+        return is_early | (groups[index] != marks.group)
+
+
 def fair_shares(sizes: np.ndarray, total: int) -> np.ndarray:
     """Cut the largest sizes level, to sum to `total`: [2, 9, 9] and 9 give [2, 4, 3]."""
     if sizes.sum() <= total:
@@ -38,6 +64,10 @@ def fair_shares(sizes: np.ndarray, total: int) -> np.ndarray:
     shares: np.ndarray = np.minimum(sizes, level)
     shares[np.flatnonzero(sizes > level)[: total - shares.sum()]] += 1
     return shares
+
+
+def _luck(marks: Marks, seed: int) -> np.ndarray:
+    return _scramble(_scramble(marks.row, seed) + marks.column.astype(np.uint32), seed)
 
 
 def _scramble(values: np.ndarray, seed: int) -> np.ndarray:

@@ -60,7 +60,7 @@ def _of_scores(trees: list[PlainTree], n_features: int, base: np.ndarray, averag
     split_start = _starts([len(tree.feature) for tree in trees])
     leaf_start = _starts([len(tree.values_per_leaf) for tree in trees])
     children = [
-        np.where(tree.children >= 0, tree.children + split, tree.children - leaf)
+        tree.children + np.where(tree.children >= 0, split, -leaf)
         for tree, split, leaf in zip(trees, split_start, leaf_start, strict=False)
     ]
     return Trees(
@@ -76,7 +76,7 @@ def _of_scores(trees: list[PlainTree], n_features: int, base: np.ndarray, averag
         children=np.concatenate(children, dtype=np.int32),
         value_start=_starts(np.concatenate([tree.values_per_leaf for tree in trees])),
         value_class=np.concatenate([tree.value_class for tree in trees], dtype=np.int32),
-        value=np.rint(np.concatenate([tree.value for tree in trees]) * step).astype(np.int32),
+        value=np.concatenate([np.rint(tree.value * step).astype(np.int32) for tree in trees]),
     )
 
 
@@ -134,4 +134,4 @@ def _finest_step(trees: list[PlainTree], base: np.ndarray) -> int:
 
 
 def _starts(counts: list[int] | np.ndarray) -> np.ndarray:
-    return np.append(0, np.cumsum(counts)).astype(np.int32)
+    return np.cumsum(np.append(np.int32(0), counts), dtype=np.int32)
