@@ -23,7 +23,7 @@ PARTS = {
     "classify": "cpu.time_classify",
     "rows": "small.time_rows",
     "simple": "small.time_simple_models",
-    "commands": "small.time_commands",
+    "commands": "commands.time_commands",
     "training": "training.time_training",
     "evaluate": "assessing.time_evaluate",
     "features": "features.time_features",

@@ -27,8 +27,12 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def run_tesela(*arguments: object, repeats: int = 3) -> tuple[float, float]:
-    """The seconds and the peak megabytes of a whole `tesela` process, in its fastest run."""
-    command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "tesela", *map(str, arguments)]
+    return run_python("-m", "tesela", *arguments, repeats=repeats)
+
+
+def run_python(*arguments: object, repeats: int = 3) -> tuple[float, float]:
+    """The seconds and the peak megabytes of a whole process, in its fastest run."""
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
     runs = (subprocess.check_output(command).split() for _ in range(repeats))
     per_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
     return min((float(elapsed), float(peak) / per_megabyte) for elapsed, peak in runs)
