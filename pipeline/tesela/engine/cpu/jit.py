@@ -1,6 +1,8 @@
 """How the CPU kernels are compiled."""
 
 import logging
+import re
+import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -15,8 +17,7 @@ from numba.core.runtime import rtsys
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
-# Numba watches only a kernel's own file, but its machine code also holds steps from these.
-_VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_IMPORTS = re.compile(r"^from (tesela\S*) import (\([^)]*|.*)", re.MULTILINE)
 
 _KEPT = "Compiling for this processor. It takes some seconds, and only the first time."
 _NOT_KEPT = (
@@ -35,9 +36,24 @@ class _Cache(caching.FunctionCache):
             return self._load_overload(sig, target_context)
 
 
+@cache
+def _version(module: str) -> int:
+    """A checksum of a module, and of all of Tesela that it imports at its top.
+
+    Numba watches only a kernel's own file, but steps and constants from others are compiled in.
+    """
+    source = Path(str(sys.modules[module].__file__)).read_text("utf-8")
+    versions = [
+        _version(f"{origin}.{name}" if f"{origin}.{name}" in sys.modules else origin)
+        for origin, names in _IMPORTS.findall(source)
+        for name in re.findall(r"\w+", names)
+    ]
+    return zlib.crc32(f"{source}{versions}".encode())
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and keep its machine code on disk."""
-    function.__qualname__ += f"_{_VERSION:x}"
+    function.__qualname__ += f"_{_version(function.__module__):x}"
     compiled = numba.njit(**_OPTIONS)(function)
     try:
         compiled._cache, _notices[compiled] = _Cache(function), _KEPT
