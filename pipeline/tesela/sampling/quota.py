@@ -15,8 +15,9 @@ def choose(marks: Marks, cap: int, seed: int) -> np.ndarray:
         return np.arange(len(marks.code))
     luck = _luck(marks, seed)
     if marks.value is not None:
-        return np.lexsort((marks.group, luck))[:cap]
-    order = np.argsort(_scramble(marks.group, seed).astype(np.uint64) << np.uint64(32) | luck)
+        return np.lexsort((marks.row, marks.group, luck))[:cap]
+    place = _scramble(marks.group, seed).astype(np.uint64) << np.uint64(32) | luck
+    order = _in_line(place, marks.row)
     group = marks.group[order]
     starts = np.flatnonzero(np.append(True, group[1:] != group[:-1]))
     sizes = np.diff(starts, append=len(order))
@@ -64,6 +65,16 @@ def fair_shares(sizes: np.ndarray, total: int) -> np.ndarray:
     shares: np.ndarray = np.minimum(sizes, level)
     shares[np.flatnonzero(sizes > level)[: total - shares.sum()]] += 1
     return shares
+
+
+def _in_line(place: np.ndarray, row: np.ndarray) -> np.ndarray:
+    """`np.lexsort((row, place))`, but quicker. Few pixels share a place, and none in one row."""
+    order = np.argsort(place)
+    ties = np.flatnonzero(np.diff(place[order]) == 0)
+    ties = np.union1d(ties, ties + 1)
+    tied = order[ties]
+    order[ties] = tied[np.lexsort((row[tied], place[tied]))]
+    return order
 
 
 def _luck(marks: Marks, seed: int) -> np.ndarray:
