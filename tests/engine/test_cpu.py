@@ -14,6 +14,7 @@ from tesela.devices import CPU
 from tesela.engine import Engine
 from tesela.engine.rows import predict_rows
 from tesela.engine.rule import Rule
+from tesela.training.assembly import PlainTree, assemble
 from tests.engine.contract import EngineContract
 from tests.engine.reference import convert, forest, handmade, table, walk_plainly
 
@@ -35,6 +36,20 @@ class TestPlainWalk(TestCase):
 
     def setUp(self):
         self.enterContext(patch("tesela.engine._PLAIN_PATHS", np.inf))
+
+
+@pytest.mark.parametrize("splits", [65_534, 65_535, 65_536])
+def test_the_top_bins_are_told_apart_where_sixteen_bits_end(splits):
+    """In a chain, split i gives the values up to i to leaf i. A missing value passes them all."""
+    number = np.arange(splits)
+    children = np.column_stack([~number, np.append(number[1:], ~splits)])
+    tests = 0 * number, np.float32(number), number < 0
+    leaves = np.ones(splits + 1, int), np.arange(splits + 1) % 7, np.ones(splits + 1)
+    trees = assemble([PlainTree(*tests, children, *leaves)], 1, np.zeros(7), averaged=True)
+    values = np.float32([0, 1, splits - 2, splits - 1, splits, np.nan])
+    with patch("tesela.engine._PLAIN_PATHS", 0):
+        found = Engine(trees).predict(values[None]).best
+    np.testing.assert_array_equal(found, np.fmin(values, splits) % 7)
 
 
 def test_many_rows_are_shared_among_threads_and_come_back_in_order():
