@@ -15,7 +15,7 @@ dependencies:
   - libgdal-netcdf
   - matplotlib-base>=3.10
   - netcdf4>=1.7
-  - numba>=0.62
+  - numba>=0.62,<0.69
   - numpy>=2.0.1
   - odc-geo>=0.4.10
   - pandas>=2.2

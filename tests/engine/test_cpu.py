@@ -104,9 +104,10 @@ def test_kernels_stay_in_bounds_and_are_right_on_lesser_cpus(tmp_path, features,
     assert result.returncode == 0, result.stdout
 
 
-def test_a_tree_of_many_classes_is_not_walked_plainly_over_many_pixels():
+@pytest.mark.parametrize(("trees", "depth", "pixels"), [(1, None, 600), (40, 1, 400)])
+def test_trees_of_many_classes_are_not_walked_plainly_over_many_pixels(trees, depth, pixels):
     rows, labels = table(600, 4, 300)
-    engine = Engine(convert(forest(rows, labels, n_estimators=1)))
+    engine = Engine(convert(forest(rows, labels, n_estimators=trees, max_depth=depth)))
     with patch("tesela.engine.score_plainly") as plain, patch.object(engine, "_prepared"):
-        engine.predict(rows.T)
+        engine.predict(rows[:pixels].T)
     plain.assert_not_called()

@@ -71,7 +71,9 @@ class Engine:
     def _scorer_for(self, pixels: int) -> Callable[..., None]:
         """A CPU walks its first few pixels plainly, in case there are no more."""
         if self._scorer is None and self.device == CPU and isinstance(self.estimator, Trees):
-            width = max(self.estimator.n_trees, self.estimator.n_classes)  # of its arrays
+            trees = self.estimator
+            values = trees.n_trees * len(trees.value) // int(trees.leaf_start[-1])  # for a pixel
+            width = max(trees.n_trees, trees.n_classes, values // 8)  # eight cost about one path
             self._plain_paths += _CALL_PATHS + pixels * width
             if self._plain_paths <= _PLAIN_PATHS:
                 return partial(score_plainly, self.estimator, self.rule)
