@@ -14,6 +14,7 @@ from tesela.devices import CPU
 from tesela.engine import Engine
 from tesela.engine.rows import predict_rows
 from tesela.engine.rule import Rule
+from tesela.training.assembly import PlainTree, assemble
 from tests.engine.contract import EngineContract
 from tests.engine.reference import convert, forest, handmade, table, walk_plainly
 
@@ -35,6 +36,20 @@ class TestPlainWalk(TestCase):
 
     def setUp(self):
         self.enterContext(patch("tesela.engine._PLAIN_PATHS", np.inf))
+
+
+@pytest.mark.parametrize("splits", [65_534, 65_535, 65_536])
+def test_the_top_bins_are_told_apart_where_sixteen_bits_end(splits):
+    """In a chain, split i gives the values up to i to leaf i. A missing value passes them all."""
+    number = np.arange(splits)
+    children = np.column_stack([~number, np.append(number[1:], ~splits)])
+    tests = 0 * number, np.float32(number), number < 0
+    leaves = np.ones(splits + 1, int), np.arange(splits + 1) % 7, np.ones(splits + 1)
+    trees = assemble([PlainTree(*tests, children, *leaves)], 1, np.zeros(7), averaged=True)
+    values = np.float32([0, 1, splits - 2, splits - 1, splits, np.nan])
+    with patch("tesela.engine._PLAIN_PATHS", 0):
+        found = Engine(trees).predict(values[None]).best
+    np.testing.assert_array_equal(found, np.fmin(values, splits) % 7)
 
 
 def test_many_rows_are_shared_among_threads_and_come_back_in_order():
@@ -89,9 +104,10 @@ def test_kernels_stay_in_bounds_and_are_right_on_lesser_cpus(tmp_path, features,
     assert result.returncode == 0, result.stdout
 
 
-def test_a_tree_of_many_classes_is_not_walked_plainly_over_many_pixels():
+@pytest.mark.parametrize(("trees", "depth", "pixels"), [(1, None, 600), (40, 1, 400)])
+def test_trees_of_many_classes_are_not_walked_plainly_over_many_pixels(trees, depth, pixels):
     rows, labels = table(600, 4, 300)
-    engine = Engine(convert(forest(rows, labels, n_estimators=1)))
+    engine = Engine(convert(forest(rows, labels, n_estimators=trees, max_depth=depth)))
     with patch("tesela.engine.score_plainly") as plain, patch.object(engine, "_prepared"):
-        engine.predict(rows.T)
+        engine.predict(rows[:pixels].T)
     plain.assert_not_called()
