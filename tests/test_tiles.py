@@ -2,6 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tesela.budget import Budget
+from tesela.tiles import run_tiles
 
 sides = st.integers(1, 100_000)
 
@@ -27,3 +28,9 @@ def test_tiles_fit_with_their_halo_and_are_whole_blocks_of_the_output():
         rows, columns = Budget(1, 2**27, halo=100).tile_shape((90_000, 90_000), block, 50, 2**22)
         assert (rows + 200) * (columns + 200) * 50 <= 2**27
         assert rows % 512 == columns % 512 == 0
+
+
+def test_tiles_start_in_their_own_order():
+    started = []
+    run_tiles(started.append, range(120), Budget(1, 2**30))
+    assert started == list(range(120))

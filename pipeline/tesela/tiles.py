@@ -47,7 +47,8 @@ def stream_tiles(
 
             stream_on_cluster(cluster, work, tiles, hand_over, pool)
         else:
-            graph = {("tile", index): (partial(task, index),) for index in range(len(tiles))}
+            # Dask starts from the last name. In their own order, tiles find their blocks in cache.
+            graph = {f"{len(tiles) - i:012}": (partial(task, i),) for i in range(len(tiles))}
             dask.threaded.get(graph, list(graph), pool=pool)
 
 

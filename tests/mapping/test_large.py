@@ -156,3 +156,19 @@ def test_defaults_fit_a_container(here, monkeypatch, group, file):
     assert limit == 512 * MIB
     monkeypatch.setattr(budget, "_container_memory", lambda: limit)
     assert Budget.of(Settings(workers=16)).total < 256 * MIB
+
+
+def test_halos_do_not_decode_large_blocks_again(here, monkeypatch):
+    model = tesela.train(*standard_job()[:2], features="bands,context", cv=0, set={"trees": 3})
+    image = np.tile(striped(), (1, 27, 18))[:, :1060, :1060]
+    tesela.classify(write_raster("plain.tif", image), model, "expected.tif")
+    blocks = {"tiled": True, "blockxsize": 512, "blockysize": 512, "compress": "deflate"}
+    scene = tesela.open_scene(write_raster("packed.tif", image, **blocks))
+    windows, decode = [], RasterFile._decode
+    monkeypatch.setattr(RasterFile, "_decode", lambda *a: windows.append(a[2]) or decode(*a))
+    tesela.classify(scene, model, "map.tif", tile_size=512, workers=2, range_check=False)
+    np.testing.assert_array_equal(read("map.tif"), read("expected.tif"))
+    assert [w.flatten() for w in windows if w.width * w.height >= 512**2].count(
+        (0, 0, 512, 512)
+    ) == 1
+    assert max(w.width * w.height for w in windows) == 512**2

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import chain
 
 from tesela.scene.bands import Band
+from tesela.scene.cells import Cells
 from tesela.scene.files import RasterFile
 from tesela.scene.grid import Grid
 from tesela.scene.grouping import clustered, grouped
 from tesela.scene.locating import pixel_span
 from tesela.scene.parts import Mosaic, Part, finest, native
 from tesela.scene.scene import Scene
-from tesela.scene.views.cells import Cells
 from tesela.scene.views.masked import Masked, masked
 from tesela.scene.views.mosaic import Mosaicked, mosaicked
 from tesela.scene.views.resampled import Resampled, resampled

@@ -12,7 +12,8 @@ from rasterio.windows import Window
 
 from tesela.fingerprint import fingerprint
 from tesela.paths import file_name
-from tesela.scene.bands import Band
+from tesela.scene.bands import Band, Layers
+from tesela.scene.cells import Cells
 from tesela.scene.gaps import unwritten
 from tesela.scene.grid import Grid
 from tesela.scene.rasters import dtypes_of, open_raster, stored_in
@@ -33,6 +34,7 @@ class RasterFile:
     is_slow: bool = False  # to decode or to fetch
     unpack: Callable[[], str] | None = None  # gives a plain copy of a compressed archive's member
     whole: WholeFile | None = field(default=None, compare=False)
+    cells: Cells | None = field(default=None, compare=False)  # if it is compressed
     step: int = 1  # reads give one pixel in so many each way, from overviews if there are any
 
     def fingerprint(self) -> str | None:
@@ -43,7 +45,9 @@ class RasterFile:
         with open_raster(self.path) as dataset:
             return unwritten(dataset, windows) & (not self.masked_layers)
 
-    def read(self, layers: Sequence[int], window: Window) -> Decoded:
+    def read(self, layers: Sequence[int], window: Window) -> Layers:
+        if self.cells and self.step == 1 and self.cells.straddled_by(window):
+            return replace(self.cells, source=self).read(layers, window)
         if not self.whole:
             return self._decode(layers, window)
         raw, mask = self.whole.decoded(lambda: self._decode(None, None))
@@ -98,7 +102,7 @@ def _source(path: str, dataset: DatasetReader, may_have_alpha: bool) -> RasterFi
     is_alpha = may_have_alpha and tagged and _is_on_or_off(dataset, dataset.count)
     alpha = dataset.count - 1 if is_alpha else None
     whole = WholeFile.if_needed(path, dataset)
-    return RasterFile(
+    file = RasterFile(
         path,
         (1, 1) if whole else dataset.block_shapes[0],
         own + shared,
@@ -106,6 +110,8 @@ def _source(path: str, dataset: DatasetReader, may_have_alpha: bool) -> RasterFi
         "JP2" in dataset.driver or is_remote(path),
         whole=whole,
     )
+    cells = Cells(file, Grid.of(dataset)) if dataset.compression and not whole else None
+    return replace(file, cells=cells)
 
 
 def _is_on_or_off(dataset: DatasetReader, index: int) -> bool:

@@ -20,9 +20,9 @@ from tesela.labels.reading import crs_of, read_features
 from tesela.legend import name_key
 from tesela.paths import file_name
 from tesela.scene.bands import Band, Layers, Source
+from tesela.scene.cells import Cells
 from tesela.scene.distances import Distances
 from tesela.scene.grid import Grid, describe_extent
-from tesela.scene.views.cells import Cells
 from tesela.settings.image import ImageSettings
 
 _LAYER = "|layername="  # as QGIS writes it

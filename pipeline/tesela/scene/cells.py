@@ -18,6 +18,7 @@ from tesela.scene.rasters import Caches
 _KEPT_BYTES = 128 * 2**20  # by the whole process
 _KEPT_SLOW_BYTES = 512 * 2**20  # a row of tiles with margins touches 430 MB of Sentinel-2's blocks
 _SIDE = 512  # at least, since a file is opened for each cell
+_TILE, _WASTE = 128**2, 1.5  # the fewest pixels of a tile; those decoded for each one wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,14 @@ class Cells:
                 valid = np.empty(shape, bool) if valid is None else valid
                 valid[here] = mask[there]
         return raw, valid
+
+    def straddled_by(self, window: Window) -> bool:
+        """Whether this is a tile whose halo reaches into large blocks that others will want."""
+        size = window.width * window.height
+        if max(self.block) < _SIDE or size < _TILE:
+            return False
+        touched = [cell.width * cell.height for cell in self._cells(window)]
+        return len(touched) > 1 and sum(touched) > _WASTE * size
 
     def _cells(self, window: Window) -> list[Window]:
         columns = math.ceil(_SIDE / self.block[1]) * self.block[1]
