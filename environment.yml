@@ -41,7 +41,6 @@ dependencies:
   - zarr>=3
   # For tests, lint and notebooks
   - hypothesis
-  - import-linter>=2.18
   - ipykernel
   - lightgbm
   - jsonschema
@@ -60,4 +59,5 @@ dependencies:
   - pip
   - pip:
       - imbalanced-learn>=0.14.2
+      - import-linter>=2.18
       - --editable .
