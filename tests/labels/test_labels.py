@@ -297,3 +297,17 @@ def test_polygons_on_both_sides_of_the_antimeridian_label_an_image_across_it():
     boxes = [shapely.box(west, -20, west + 10, -10) for west in (170, -180, -5)]
     labels = write_vector("a.gpkg", boxes, "EPSG:4326", id=[1, 2, 3])
     assert sample(labels, image).labelled == (20 * ROWS, 40 * ROWS)
+
+
+@pytest.mark.parametrize("west", [0, -180])
+def test_labels_across_the_seam_of_a_world_map_lie_at_both_its_ends(west):
+    world = Affine(6, 0, west, 0, -4, 80)
+    image = write_raster("a.tif", striped(), crs="EPSG:4326", transform=world)
+    shapes = [
+        shapely.box(west - 12, 0, west + 18, 8),
+        shapely.box(60, 0, 72, 8),
+        shapely.Point(west - 0.5, 51),
+    ]
+    samples = sample(write_vector("a.gpkg", shapes, "EPSG:4326", id=[1, 2, 3]), image)
+    assert samples.labelled == (5 * 2, 2 * 2, 1)
+    assert set(samples.marks.column[samples.classes == 0]) == {58, 59, 0, 1, 2}

@@ -1,5 +1,7 @@
 """Move geometries from their own CRS into a grid's pixel coordinates."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 from affine import Affine
@@ -37,12 +39,12 @@ def place(
 def in_pixels(geometries: np.ndarray, crs: CRS | None, grid: Grid) -> np.ndarray:
     """A geometry that cannot be projected becomes None. Without a CRS, it is in the grid's."""
 
-    def move(points: np.ndarray) -> np.ndarray:
+    def move(points: np.ndarray, turn: int | None = None) -> np.ndarray:
         x, y = points.T
         if crs and grid.crs and crs != grid.crs:
             x, y = transformer(crs, grid.crs).transform(x, y)
         if grid.crs and grid.crs.is_geographic:
-            x = _longitudes_near(x, grid)
+            x = _longitudes_near(x, grid) if turn is None else x + turn
         with np.errstate(invalid="ignore"):
             return np.nan_to_num(np.column_stack(moved(~grid.transform, x, y)), nan=np.inf)
 
@@ -54,7 +56,22 @@ def in_pixels(geometries: np.ndarray, crs: CRS | None, grid: Grid) -> np.ndarray
     placed[~(np.abs(bounds) < 1e15).all(axis=1)] = None
     if grid.crs:
         placed[_torn(geometries, crs or grid.crs, bounds, grid)] = None
+    if grid.crs and grid.crs.is_geographic and grid.bounds[2] - grid.bounds[0] > _HALF_A_TURN:
+        turned = [shapely.transform(geometries, partial(move, turn=t)) for t in (0, -360, 360)]
+        _join_across_the_seam(placed, np.array(turned), grid)
     return placed
+
+
+def _join_across_the_seam(placed: np.ndarray, turned: np.ndarray, grid: Grid) -> None:
+    """What runs off one end of a world map comes in at the other, as its copy a turn away does."""
+    left, _, right, _ = shapely.bounds(turned[0]).T
+    with np.errstate(invalid="ignore"):
+        is_narrow = (right - left) * abs(grid.transform.a) <= _HALF_A_TURN
+    past = np.flatnonzero(is_narrow & ((left < 0) | (right > grid.width)))
+    copies = shapely.make_valid(turned[:, past], method="structure")
+    lands = shapely.intersects(copies, shapely.box(0, 0, grid.width, grid.height))
+    joined = shapely.union_all(np.where(lands, copies, None), axis=0)
+    placed[past[lands.any(axis=0)]] = joined[lands.any(axis=0)]
 
 
 def _longitudes_near(x: np.ndarray, grid: Grid) -> np.ndarray:
