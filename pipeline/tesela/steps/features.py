@@ -25,7 +25,7 @@ def write_features(scene: Scene, settings: Settings) -> tuple[str, ...]:
         if suffix.endswith("parquet"):
             from tesela.training.gathering import gather_samples
 
-            (stack,), samples, _ = gather_samples([(scene, settings)])
+            (stack,), samples, *_ = gather_samples([(scene, settings)])
             write_samples(samples, stack.scene.grid, path)
             return samples.recipe.names
         scene, recipe = plan_features(scene, settings)

@@ -24,7 +24,7 @@ def train(labelled: Labelled, settings: Settings) -> Classifier:
     budget = Budget.of(settings)
     with gdal_settings(budget):
         gathered = gather_samples(labelled)
-    gathered.samples.legend.restyled(settings.names, {}).cutoffs(settings.threshold)  # a typo fails
+    gathered.legend(settings).cutoffs(settings.threshold)  # a typo fails
     model = Classifier.of(fit_model(gathered, settings, budget.workers))
     if settings.model:
         model.save(settings.model, overwrite=settings.overwrite)

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 def fit_model(gathered: Gathered, settings: Settings, workers: int) -> Model:
     samples, scene = gathered.samples, gathered.stacks[0].scene
     _require_variety(samples)
-    legend = coloured(samples.legend.restyled(settings.names, settings.colours))
+    legend = coloured(gathered.legend(settings))
     choice = (
         search(gathered, settings, workers) if settings.searches else Choice.of(samples, settings)
     )

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from tesela.binding import suited
 from tesela.budget import Budget
 from tesela.features.stack import Stack
+from tesela.labels.marks import Labels
 from tesela.labels.opening import open_training_labels
-from tesela.legend import Legend
+from tesela.legend import LandClass, Legend
 from tesela.sampling.extraction import extract_samples
 from tesela.sampling.merging import merge_samples
 from tesela.sampling.samples import Samples
@@ -26,6 +28,15 @@ class Gathered(NamedTuple):
     stacks: list[Stack]  # of each scene
     samples: Samples  # with the features of all the sets
     feature_sets: list[Candidate]
+    known: tuple[LandClass, ...] = ()  # the labels' classes, of which some may have no sample
+
+    def legend(self, settings: Settings) -> Legend:
+        """The samples' classes in the user's style, which may also name those that were lost."""
+        legend = self.samples.legend
+        lost = [entry for entry in self.known if legend.find(entry.name) not in legend.codes]
+        whole = replace(legend, classes=(*lost, *legend.classes))
+        whole = whole.of_codes(whole.codes).restyled(settings.names, settings.colours)
+        return whole.of_codes(legend.codes)
 
 
 def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> Gathered:
@@ -44,6 +55,7 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> Gathered:
             "The time series has no mask and no gaps, so any clouds in it count as ground. "
             "Give its mask with --mask, or add --no-cloud-mask if it is clear."
         )
+    known = _classes_of(labels, settings)
     expected = model_bands(first, samples) if others else ()
     for scene, own in others:
         scene, fitted = suited(scene, expected, recipe, own)
@@ -53,7 +65,15 @@ def gather_samples(scenes: Sequence[tuple[Scene, Settings]]) -> Gathered:
         )
         samples = merge_samples(samples, more, cap, seed)
         stacks.append(Stack(scene, fitted))
-    return Gathered(stacks, samples, sets)
+        known += _classes_of(labels, settings)
+    return Gathered(stacks, samples, sets, known)
+
+
+def _classes_of(labels: Labels, settings: Settings) -> tuple[LandClass, ...]:
+    """A raster is not read whole, so it may hold any code that the user styles."""
+    styled = map(labels.legend.find, [*settings.names, *settings.colours])
+    codes = labels.expected_codes or [code for code in styled if code is not None]
+    return labels.legend.of_codes(codes).classes
 
 
 def _is_unmasked_series(scene: Scene, samples: Samples) -> bool:

@@ -77,11 +77,15 @@ def try_labels(scene: Scene, settings: Settings, found: Findings) -> None:
 
     try:
         labels = open_training_labels(settings, scene.grid)
-        samples = extract_samples(scene, labels, settings.max_samples, 0, Budget.of(settings))
+        cap, budget = settings.max_samples, Budget.of(settings)
+        samples = extract_samples(scene, labels, cap, 0, budget, names=settings.names)
     except TeselaError as error:
         found.trouble.append(str(error))
         return
-    legend, pixels = samples.legend, np.array(samples.labelled)
+    known = labels.legend.of_codes([*labels.expected_codes, *samples.legend.codes])
+    names = {word: name for word, name in settings.names.items() if known.find(word) in known.codes}
+    known = known.restyled(names, {})
+    legend, pixels = known.of_codes(samples.legend.codes), np.array(samples.labelled)
     if samples.is_quantity:
         found.labels = _quantity(legend.names[0], samples.marks.values, "samples", found)
         return
@@ -94,9 +98,7 @@ def try_labels(scene: Scene, settings: Settings, found: Findings) -> None:
     class_table(legend.classes, {_TITLES[key]: counts(each) for key, each in sizes.items()})
     found.labels = {"classes": class_records(legend, **sizes)}
     if lost := set(labels.expected_codes) - set(legend.codes.tolist()):
-        found.trouble.append(
-            f"No valid pixel is left of {some(labels.legend.of_codes(lost).classes)}."
-        )
+        found.trouble.append(f"No valid pixel is left of {some(known.of_codes(lost).classes)}.")
     found.trouble += _scarce_classes(legend, pixels)
 
 
