@@ -3,15 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tesela.classifier import Classifier
 from tesela.errors import SettingsError
+from tesela.labels.frames import as_files
 from tesela.model.file import read_model
 from tesela.settings import Settings
 from tesela.settings.scenes import pair_scenes
 
 if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
     from matplotlib.axes import Axes
 
     from tesela.assessment.comparison import Comparison, Transitions
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from tesela.workflow import Results
 
 File = str | os.PathLike[str]
+Labels: TypeAlias = "File | GeoDataFrame"
 
 
 def load_model(path: File) -> Classifier:
@@ -57,7 +60,7 @@ def open_scene(image: Any, **settings: Any) -> "Scene":
     return as_scene(image, settings)[0]
 
 
-def train(image: Any, labels: File | Sequence[File], **settings: Any) -> Classifier:
+def train(image: Any, labels: "Labels | Sequence[Labels]", **settings: Any) -> Classifier:
     """Fit a model to the labelled pixels of a scene, or of anything that `open_scene` takes.
 
     A list of labels goes with a list of as many scenes.
@@ -65,20 +68,21 @@ def train(image: Any, labels: File | Sequence[File], **settings: Any) -> Classif
     from tesela.scene.opening import as_scene
     from tesela.steps import train as step
 
-    scenes = pair_scenes(image, labels, settings.get("mask"))
-    labelled = [as_scene(own.pop("image"), settings | own) for own in scenes]
-    return step.train(labelled, labelled[0][1])
+    with as_files(labels) as files:
+        scenes = pair_scenes(image, files, settings.get("mask"))
+        labelled = [as_scene(own.pop("image"), settings | own) for own in scenes]
+        return step.train(labelled, labelled[0][1])
 
 
-def training_table(image: Any, labels: File, **settings: Any) -> "TrainingTable":
+def training_table(image: Any, labels: Labels, **settings: Any) -> "TrainingTable":
     """The samples that `train` would take from one scene, as `X, y, places`."""
     from tesela.sampling.table import TrainingTable
     from tesela.scene.opening import as_scene
     from tesela.scene.rasters import gdal_settings
     from tesela.training.gathering import gather_samples
 
-    with gdal_settings():
-        samples = gather_samples([as_scene(image, settings | {"labels": labels})]).samples
+    with gdal_settings(), as_files(labels) as file:
+        samples = gather_samples([as_scene(image, settings | {"labels": file})]).samples
     return TrainingTable.of(samples)
 
 
@@ -87,7 +91,8 @@ def write_features(image: Any, stack: File, **settings: Any) -> tuple[str, ...]:
     from tesela.scene.opening import as_scene
     from tesela.steps import features as step
 
-    return step.write_features(*as_scene(image, settings | {"stack": stack}))
+    with as_files(settings.get("labels")) as file:
+        return step.write_features(*as_scene(image, settings | {"stack": stack, "labels": file}))
 
 
 def classify(image: Any, model: Classifier | File, map: File, **settings: Any) -> "Maps":
@@ -116,26 +121,28 @@ def smooth(map: File, smoothed: File, **settings: Any) -> "MapSummary":
 
 
 def evaluate(
-    map: File, reference: File, image: Any = None, **settings: Any
+    map: File, reference: Labels, image: Any = None, **settings: Any
 ) -> "Assessment | ValueAssessment":
     """Compare a class map with a reference. With `report`, also write to that folder."""
     from tesela.scene.opening import as_scene
     from tesela.steps import evaluate as step
 
-    settings |= {"map": map, "reference": reference}
-    if image is None:
-        return step.evaluate(Settings.of(**settings))
-    scene, job = as_scene(image, settings)
-    return step.evaluate(job, scene)
+    with as_files(reference) as file:
+        settings |= {"map": map, "reference": file}
+        if image is None:
+            return step.evaluate(Settings.of(**settings))
+        scene, job = as_scene(image, settings)
+        return step.evaluate(job, scene)
 
 
 def compare(
-    map: File, other_map: File, reference: File | None = None, **settings: Any
+    map: File, other_map: File, reference: "Labels | None" = None, **settings: Any
 ) -> "Comparison | Transitions":
     """Test two maps on one reference or, without one, count the change from the first."""
     from tesela.steps import compare as step
 
-    return step.compare(Settings.of(map=map, other_map=other_map, reference=reference, **settings))
+    with as_files(reference) as file:
+        return step.compare(Settings.of(map=map, other_map=other_map, reference=file, **settings))
 
 
 def sample(map: File, sample: File, **settings: Any) -> "Sample":

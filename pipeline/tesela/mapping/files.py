@@ -38,6 +38,9 @@ class MapSummary(Shown):
     outside: int | None = None  # pixels, if the area of applicability was asked for
     quantity: str | None = None  # what a regression's map holds
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def __repr__(self) -> str:
         return f"<Map {self.path.name}: {sum(self.pixels):,} pixels; {self.nodata:,} have no data>"
 

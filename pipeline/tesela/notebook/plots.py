@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 
 from tesela.assessment.quantities import ValueAssessment
 from tesela.assessment.results import Assessment
-from tesela.mapping.files import MapSummary
 from tesela.model.model import Model
 from tesela.notebook import charts, maps
 from tesela.notebook.kinds import Kinds, chosen
@@ -19,7 +18,6 @@ from tesela.scene.scene import Scene
 _PLOTS: Kinds = {
     Scene: {"image": maps.image},
     xr.DataArray: {"map": maps.lazy_map},
-    MapSummary: {"map": lambda summary, ax: maps.stored_map(summary.path, ax)},
     str: {"map": maps.stored_map},
     os.PathLike: {"map": maps.stored_map},
     Regressor: {"validation": charts.validated, "leaderboard": charts.leaderboard},
