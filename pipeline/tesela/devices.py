@@ -138,8 +138,9 @@ def choose_device(wish: str, task: str, cpu_seconds: float, data_bytes: int = 0)
     """The device for a task that would take the CPU about `cpu_seconds`; `auto` says why."""
     if wish == "cpu":
         return CPU
-    if wish == "auto" and cpu_seconds < _GPU_START_SECONDS and find_spec("cupy"):
-        log.info(f"{task} on the CPU: the job is too small to repay starting a GPU.")
+    if wish == "auto" and cpu_seconds < _GPU_START_SECONDS:
+        if find_spec("cupy"):
+            log.info(f"{task} on the CPU: the job is too small to repay starting a GPU.")
         return CPU
     try:
         return find_gpu(data_bytes)

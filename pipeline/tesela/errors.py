@@ -65,4 +65,4 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     close = get_close_matches(word.casefold(), by_key, n=1)
     if close:
         return f"Did you mean '{by_key[close[0]]}'?"
-    return f"Choose from: {some(by_key.values(), 40)}."
+    return f"Choose from: {some(by_key.values(), 40)}." if by_key else "There is none to choose."

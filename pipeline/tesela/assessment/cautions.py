@@ -1,6 +1,7 @@
 """What a reader should know before trusting an assessment."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -31,7 +32,8 @@ def on_training(
 def on_classes(found: Assessment, on_map: set[int]) -> Iterator[str]:
     """`on_map` has the indices of the map's classes."""
     if absent := [c for k, c in enumerate(found.classes) if c.support and k not in on_map]:
-        remedy = _if_fill(absent, "--ignore")
+        mapped = [found.classes[k] for k in sorted(on_map)]
+        remedy = _if_fill(absent, "--ignore") or _if_misspelt(absent, mapped)
         yield (
             "These classes of the reference are not on the map, and count as errors: "
             f"{some(c.name for c in absent)}."
@@ -42,6 +44,14 @@ def on_classes(found: Assessment, on_map: set[int]) -> Iterator[str]:
             "These classes of the map are not in the reference, and score 0 in macro F1: "
             f"{some(c.name for c in unseen)}.{_if_fill(unseen, '--nodata')}"
         )
+
+
+def _if_misspelt(classes: list[ClassScore], mapped: list[ClassScore]) -> str:
+    names = [c.name for c in mapped]
+    for name in (c.name for c in classes if c.name != str(c.code)):
+        for meant in get_close_matches(name, names, n=1, cutoff=0.8):
+            return f" If '{name}' means '{meant}', correct it, or add a crosswalk."
+    return ""
 
 
 def _if_fill(classes: list[ClassScore], flag: str) -> str:

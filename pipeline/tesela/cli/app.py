@@ -22,7 +22,12 @@ _ASSESSING = (*keys_of(ReferenceSettings, but="strata report"), "ignore", "legen
 _TILING = keys_of(RunSettings, but="device gpus rules new_config")
 _WORKING = ("device", *_TILING)
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.callback(invoke_without_command=True)(commands.options)
 
 add_command(

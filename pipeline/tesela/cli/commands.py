@@ -40,7 +40,7 @@ def classify(settings: Settings) -> object:
     from tesela.jobs.scenes import classify_images
 
     settings.need("map", "-o")
-    model = tesela.load_model(settings.need("model"))
+    model = tesela.load_model(settings.need("model", "--model"))
     maps = classify_images(model, settings)
     show.maps(maps, settings)
     return maps

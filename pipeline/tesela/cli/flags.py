@@ -2,10 +2,11 @@
 
 import io
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, redirect_stdout
 from inspect import Parameter, Signature
-from typing import Any, get_origin
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import typer
 
@@ -14,6 +15,7 @@ from tesela.parameters import Strict
 from tesela.settings import Settings
 from tesela.settings.kinds import Trait
 
+USUAL_CONFIG = "tesela.yaml"
 _ALIASES = {
     "reference_field": ["--field"],
     "reference_layer": ["--layer"],
@@ -60,7 +62,10 @@ def add_command(
 
     call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(action.__name__, cls=ByTopic, help=action.__doc__, no_args_is_help=True)(call)
+    needs_words = "config" not in arguments
+    app.command(action.__name__, cls=ByTopic, help=action.__doc__, no_args_is_help=needs_words)(
+        call
+    )
 
 
 def _switch(name: str) -> Parameter:
@@ -79,7 +84,7 @@ def _parameter(key: str, *names: str, is_argument: bool = False) -> Parameter:
         else str
     )
     if is_argument:
-        info = typer.Argument(None if field else ..., help=about, show_default=False)
+        info = typer.Argument(None if field else USUAL_CONFIG, help=about, show_default=not field)
     elif field and field.annotation is bool:
         kind = bool
         info = typer.Option(None, f"{flag}/--no-{flag[2:]}", help=about, show_default=False)
@@ -88,11 +93,33 @@ def _parameter(key: str, *names: str, is_argument: bool = False) -> Parameter:
         if default or default == 0:
             shown = ",".join(map(str, default)) if isinstance(default, list) else default
             about = f"{about}  [default: {shown}]"
+        kinds = list(_kinds(field.annotation)) if field else []
+        choices = [each for each in kinds if isinstance(each, str)]
         spellings = names or (*_ALIASES.get(key, ()), flag)
         info = typer.Option(
-            None, *spellings, help=about, show_default=False, metavar=key.split("_")[-1].upper()
+            None,
+            *spellings,
+            help=about,
+            show_default=False,
+            metavar=_placeholder(key, kinds),
+            autocompletion=(lambda: choices) if choices else None,
         )
     return Parameter(key, Parameter.KEYWORD_ONLY, default=info, annotation=kind | None)
+
+
+def _kinds(annotation: Any) -> Iterator[Any]:
+    """The types and the fixed words that a setting may be."""
+    if get_origin(annotation) in (Annotated, Literal, Union, UnionType):
+        for part in get_args(annotation):
+            yield from _kinds(part)
+    else:
+        yield annotation
+
+
+def _placeholder(key: str, kinds: list[Any]) -> str:
+    if int in kinds or float in kinds:
+        return "NUMBER"
+    return "LAYERS" if key.endswith("_of") else key.split("_")[-1].upper()
 
 
 def _settings(given: dict[str, Any]) -> Settings:

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from tesela.cli.flags import USUAL_CONFIG
 from tesela.errors import SettingsError, some
 from tesela.features.variables import variables_of
 from tesela.labels.marks import Labels
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def write_config(settings: Settings) -> Path:
     """The files are opened, so that the config is known to run."""
-    path = settings.new_config or Path("tesela.yaml")
+    path = settings.new_config or Path(USUAL_CONFIG)
     if settings.scenes:
         raise SettingsError("init takes one scene. List the others under `scenes` in its config.")
     scene = open_scene(settings)

@@ -63,6 +63,8 @@ def plan_features(scene: Scene, settings: Settings) -> tuple[Scene, Recipe]:
     asked = (word for word in settings.features if word.casefold() not in _WORDS)
     if idle := [word for word in asked if names.layer(word) not in needed]:
         log.warning(f"{some(idle)} gives no feature, since --series-of leaves it out.")
+    if unused := [name for name in _further_layers(names, settings) if name not in needed]:
+        log.warning(f"No feature uses {some(unused)}. To use a layer, add its name to --features.")
     # Bands with no name bind by position, and all bands together tell undeclared fill.
     kept = {
         name: names.variables[name]
@@ -73,6 +75,16 @@ def plan_features(scene: Scene, settings: Settings) -> tuple[Scene, Recipe]:
     formulas = tuple(formula for formula in recipe.formulas if formula.name in needed)
     indices = [index for index in names.indices if index.name in needed]
     return scene, learn(replace(recipe, inputs=tuple(kept), formulas=formulas), scene, indices)
+
+
+def _further_layers(names: Names, settings: Settings) -> list[str]:
+    """Elevation, codes, and the layers made of vectors, which come last."""
+    first_vector = len(names.bands) - len(settings.burn) - len(settings.distance)
+    return [
+        name
+        for place, (name, band) in enumerate(names.bands.items())
+        if place >= first_vector or not band.is_imagery
+    ]
 
 
 def _warn_of_idle_settings(words: list[str], settings: Settings) -> None:

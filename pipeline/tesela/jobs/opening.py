@@ -1,5 +1,7 @@
 """Open a whole job, and refuse at once what a later step of it would."""
 
+import logging
+
 from tesela.assessment.matching import Side, match_classes
 from tesela.assessment.pairing import reference_side
 from tesela.errors import SettingsError
@@ -13,9 +15,16 @@ from tesela.settings import Settings
 from tesela.steps.preflight import check_job, require_shared_files
 from tesela.steps.train import Labelled, open_training_scenes
 
+log = logging.getLogger(__name__)
+
 
 def open_job(settings: Settings) -> tuple[Labelled, Scene | None]:
     """The scenes to train on, and the one to map unless there are many, of which one may fail."""
+    if settings.reference and not (settings.trains or settings.image):
+        raise SettingsError(
+            "`run` trains and classifies, and this config has no `image` or `labels`. "
+            "To assess its map: tesela evaluate --config FILE"
+        )
     settings.need("image", "`image:` in the config; it is the one to map")
     settings.need("map")
     if settings.maps_each and settings.reference:
@@ -23,6 +32,8 @@ def open_job(settings: Settings) -> tuple[Labelled, Scene | None]:
             "A `reference` assesses one map, and there is one for each image. "
             "Leave it out, or make one mosaic."
         )
+    if settings.report and not settings.reference:
+        log.warning("There will be no report: it needs a `reference` to assess the map against.")
     require_shared_files(settings)
     labelled, scene = open_training_scenes(settings), None
     if not settings.scenes:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tesela.errors import ModelError
+from tesela.features.variables import distinct_names
 from tesela.legend import LandClass
 from tesela.model.trees import Trees
 
@@ -53,7 +54,7 @@ def branches_of(model: "Classifier", levels: int | None = None) -> list[Branch]:
             f"Only a single tree has rules, and this model is {model.provenance.algorithm}. "
             "Train one with --algorithm tree."
         )
-    names, found, leaves, pixels = model.features, [], [], []
+    names, found, leaves, pixels = _feature_names(model), [], [], []
     anywhere = np.tile(np.array([[-np.inf], [np.inf]], np.float32), len(names))
     waiting = [(Branch(-1, "", "every pixel"), int(tree.roots[0]), anywhere)]
     while waiting:
@@ -75,6 +76,17 @@ def branches_of(model: "Classifier", levels: int | None = None) -> list[Branch]:
     for leaf, k, chances in zip(leaves, best, model.predict_proba(rows), strict=True):
         leaf.outcome, leaf.probability = model.legend.classes[k], float(chances[k])
     return found[1:] or found
+
+
+def _feature_names(model: "Classifier") -> list[str]:
+    """A band without a name goes by its file's, if it has that file to itself."""
+    numbered = distinct_names([band.name for band in model.bands])
+    tags = {
+        name: band.file_tag
+        for name, band in zip(numbered, model.bands, strict=True)
+        if not band.name and band.file_tag and band.file_tag.isidentifier()
+    }
+    return [tags.get(name, name) for name in model.features]
 
 
 def _ways(tree: Trees, node: int) -> Iterator[tuple[str, int, np.float32, np.float32]]:

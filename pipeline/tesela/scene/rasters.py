@@ -18,6 +18,11 @@ from tesela.scene.remote import http_settings, is_remote
 
 _SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 _ONE_FILE = (".gpkg", ".geojson", ".csv", ".txt", ".tesela", ".json", ".zip", ".tar", ".gz")
+_FLAGS = {  # that files of other kinds belong to
+    **dict.fromkeys((".shp", ".gpkg", ".geojson", ".kml"), "--labels or --reference"),
+    **dict.fromkeys((".yaml", ".yml"), "--config"),
+    ".tesela": "--model",
+}
 # The files of these drivers only point to data, in ways that GDAL does not list.
 _POINTERS = ("DAAS", "EEDAI", "GTI", "OGCAPI", "STACIT", "STACTA", "WCS", "WMS", "WMTS")
 
@@ -59,7 +64,15 @@ def open_raster(path: str) -> Iterator[DatasetReader]:
     except RasterioError as error:
         reason = str(error.__cause__ or error).removeprefix(f"{path}: ")
         remedy = " It is damaged or cut short: copy or download it again." * ("Block" in reason)
+        remedy = remedy or _if_misplaced(path, reason)
         raise ImageError(f"Cannot read {path} as a raster: {reason.rstrip('.')}.{remedy}") from None
+
+
+def _if_misplaced(path: str, reason: str) -> str:
+    if "*" in path and "No such file" in reason:
+        return " Only a shell expands *, so list the files."
+    flag = _FLAGS.get(os.path.splitext(path)[1].lower())
+    return f" Such a file goes after {flag}." if flag and "not recognized" in reason else ""
 
 
 def dtypes_of(dataset: DatasetReader) -> list[np.dtype]:

@@ -69,6 +69,14 @@ class Settings(
         scenes = pair_scenes(values.get("image", ()), labels, values.get("mask"))
         return values | {"scenes": scenes, "image": [], "labels": None}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_bare_parameters(cls, values: Any) -> Any:
+        for key in values.keys() - cls.model_fields.keys():
+            if any(key in parameters.model_fields for parameters in ALGORITHMS.values()):
+                raise ValueError(f"'{key}' is a parameter of an algorithm. Put it inside `set`.")
+        return values
+
     @model_validator(mode="after")
     def _check_combinations(self) -> "Settings":
         if self.gpus > 1 and self.device != "cuda":
