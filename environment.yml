@@ -25,7 +25,7 @@ dependencies:
   - pyproj>=3.7
   - python-calamine>=0.3
   - python-isal>=1.8
-  - pyyaml>=6
+  - pyyaml>=6.0.1
   - rasterio>=1.4.2
   - rich>=13
   - scikit-learn>=1.9
