@@ -153,3 +153,12 @@ def test_help_shows_which_flags_take_numbers_and_a_shell_completes_choices(cli, 
     monkeypatch.setenv("COMP_WORDS", "tesela train --algorithm g")
     monkeypatch.setenv("COMP_CWORD", "3")
     assert cli("")[1].split() == ["gradient-boosting", "gaussian-nb"]
+
+
+def test_the_report_shows_a_clear_date_of_a_cloudy_series(mapped):
+    write_raster("ndvi.tif", striped(), DATES)
+    clouds = np.ones_like(striped())
+    clouds[0], clouds[3, :10] = 0, 0
+    mask = write_raster("clouds.tif", clouds, DATES)
+    tesela.evaluate("map.tif", "labels.gpkg", "ndvi.tif", mask=mask, report="report")
+    assert "on 2021-04-01" in Path("report/report.html").read_text("utf-8")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
 from tesela.scene.bands import Band
 
@@ -13,10 +14,8 @@ _COMPOSITES = (
 )
 
 
-def composite_of(bands: Sequence[Band]) -> tuple[list[int], str]:
+def composite_of(bands: Sequence[Band], date: datetime | None) -> tuple[list[int], str]:
     """The bands to show as red, green and blue, or one to show in grey, and a caption."""
-    dates = sorted({band.date for band in bands if band.date})
-    date = dates[len(dates) // 2] if dates else None
     candidates = [i for i, band in enumerate(bands) if band.date == date]
     known = {word: i for i in reversed(candidates) for word in _words(bands[i])}
     known |= {role: i for i in reversed(candidates) if (role := bands[i].role)}
