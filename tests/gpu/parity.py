@@ -12,7 +12,7 @@ import tesela
 from tesela.devices import CPU
 from tesela.engine import Engine
 from tesela.engine.rows import look_up, predict_rows
-from tesela.features import compute_features
+from tesela.features import scaled_bands
 from tests.engine.reference import FromHost, bayes, boosted, convert, forest, need, table
 
 FILE_TO_FILE = ("rasterio", "dask", "pydantic")
@@ -75,8 +75,8 @@ class CpuParity:
         values = np.random.default_rng(0).uniform(0, 120, (30, 50))
         raw = [values.astype(kind) for kind in ("u1", "i1", "u2", "i2", "i4", "i8", "f4", "f8")]
         for scaling in ([(1, 0)] * len(raw), [(2.75e-5, -0.2)] * len(raw)):
-            found = compute_features([self.device.xp.asarray(layer) for layer in raw], scaling)
-            np.testing.assert_array_equal(found.get(), compute_features(raw, scaling))
+            found = scaled_bands([self.device.xp.asarray(layer) for layer in raw], scaling)
+            np.testing.assert_array_equal(found.get(), scaled_bands(raw, scaling))
 
     def test_every_family_of_features_agrees_with_the_cpu(self):
         need(*FILE_TO_FILE, "pyproj", "numba")

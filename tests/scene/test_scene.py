@@ -6,7 +6,7 @@ from rasterio.windows import Window
 
 import tesela
 from tesela.errors import ImageError, SettingsError
-from tesela.features import compute_features
+from tesela.features import scaled_bands
 from tests.files import COLUMNS, ROWS, striped, write_raster
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -20,7 +20,7 @@ def gaps(image, **settings):
 
 def values(image, **settings):
     scene = tesela.open_scene(image, **settings)
-    return compute_features(scene.read(WHOLE).raw, scene.scaling)
+    return scaled_bands(scene.read(WHOLE).raw, scene.scaling)
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,13 @@ import numpy as np
 from tesela.devices import namespace
 
 
-def compute_features(
-    raw: Sequence[np.ndarray], scaling: Sequence[tuple[float, float]]
-) -> np.ndarray:
-    """Float32 (features, *shape) from each band's stored values and its scale and offset.
+def scaled_bands(raw: Sequence[np.ndarray], scaling: Sequence[tuple[float, float]]) -> np.ndarray:
+    """Float32 (bands, *shape) from each band's stored values and its scale and offset.
 
     The result lies on the same device as the bands.
     """
-    features = namespace(raw[0]).empty((len(raw), *raw[0].shape), np.float32)
+    scaled = namespace(raw[0]).empty((len(raw), *raw[0].shape), np.float32)
     for index, (layer, (scale, offset)) in enumerate(zip(raw, scaling, strict=True)):
         unscaled = scale == 1 and offset == 0
-        features[index] = layer if unscaled else layer.astype(np.float64) * scale + offset
-    return features
+        scaled[index] = layer if unscaled else layer.astype(np.float64) * scale + offset
+    return scaled

@@ -8,7 +8,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from tesela.devices import namespace
-from tesela.features import compute_features
+from tesela.features import scaled_bands
 from tesela.scene.bands import Band
 from tesela.scene.scene import Pixels, Scene
 
@@ -27,7 +27,7 @@ class Stored:
     def values(self, part: slice = slice(None)) -> np.ndarray:
         """Scaled, with NaN where missing. A series has its dates first."""
         scaling = [(band.scale, band.offset) for band in self.bands]
-        values = compute_features([layer[part] for layer in self.raw], scaling)
+        values = scaled_bands([layer[part] for layer in self.raw], scaling)
         for layer, masks in zip(values, self.masks, strict=True):
             for missing in masks:
                 namespace(values).copyto(layer, np.float32(np.nan), where=missing[part])

@@ -10,7 +10,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from tesela.budget import Budget
-from tesela.features import compute_features, families
+from tesela.features import families, scaled_bands
 from tesela.features.layers import Layers
 from tesela.features.patch import Patch, pick
 from tesela.features.recipe import Recipe
@@ -100,7 +100,7 @@ class Stack:
         """
         if self._is_plain:
             raw = [pick(xp.asarray(patch.within(layer)), chosen) for layer in patch.pixels.raw]
-            return compute_features(raw, self.scene.scaling)
+            return scaled_bands(raw, self.scene.scaling)
         window = patch.window
         size = window.height * window.width if chosen is None else len(chosen)
         out = xp.zeros((len(self.recipe.features), size), np.float32)

@@ -7,7 +7,7 @@ import xarray as xr
 from rasterio.windows import Window
 
 from tesela.budget import Budget
-from tesela.features import compute_features
+from tesela.features import scaled_bands
 from tesela.features.variables import bands_alone, dates_of, variables_of
 from tesela.mapping.chunks import coordinates_of, lazy_array
 from tesela.scene.scene import Scene
@@ -38,7 +38,7 @@ def as_dataset(scene: Scene) -> xr.Dataset:
 def _values(scene: Scene, window: Window) -> np.ndarray:
     raw, masks = scene.read_layers(window)
     with np.errstate(over="ignore"):  # of nodata at the end of its type's range
-        values = compute_features(raw, scene.scaling)
+        values = scaled_bands(raw, scene.scaling)
     for layer, valid in zip(values, masks, strict=True):
         if valid is not None:
             layer[~valid] = np.nan

@@ -8,7 +8,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from tesela.budget import Budget
-from tesela.features import compute_features
+from tesela.features import scaled_bands
 from tesela.report.canvas import stored_values
 from tesela.report.composite import composite_of
 from tesela.scene.classmap import ClassMap
@@ -24,7 +24,7 @@ def composite_on(scene: Scene, canvas: Grid, budget: Budget) -> tuple[np.ndarray
     """Red, green and blue, or one band of grey, from 0 to 1; and a caption."""
     bands, caption = composite_of(scene.bands, _clearest_date(scene))
     raw = stored_values(scene, bands, canvas, np.indices(canvas.shape), budget, overviews=True)
-    values = compute_features(list(raw), [scene.scaling[i] for i in bands])
+    values = scaled_bands(list(raw), [scene.scaling[i] for i in bands])
     valid = np.isfinite(values).all(axis=0)
     if valid.any():
         low, high = np.percentile(values[:, valid], _STRETCH, axis=1)[..., None, None]

@@ -8,7 +8,7 @@ from rasterio.windows import Window
 from tesela.assessment.cells import Cells
 from tesela.assessment.pairing import REFERENCE, Pairing
 from tesela.budget import Budget
-from tesela.features import compute_features
+from tesela.features import scaled_bands
 from tesela.model.history import Signatures
 from tesela.report.canvas import stored_values
 from tesela.sampling.signatures import signatures_of
@@ -24,7 +24,7 @@ def reference_signatures(pairing: Pairing, image: Scene, budget: Budget) -> Sign
     samples = _samples(pairing, budget)
     bands, by_square = range(len(image.bands)), replace(budget, tile_size=_SQUARE)
     raw = stored_values(image, bands, pairing.mapped.grid, samples[:2], by_square)
-    values = compute_features(list(raw), image.scaling).T
+    values = scaled_bands(list(raw), image.scaling).T
     if not (valid := np.isfinite(values).all(axis=1)).any():
         return None
     classes = pairing.matching.indices(REFERENCE, samples[2, valid])

@@ -13,7 +13,7 @@ from tesela.cli.inspection.findings import Findings
 from tesela.cli.json_output import class_records
 from tesela.cli.text import class_table, counts, plain_table
 from tesela.errors import ImageError, some
-from tesela.features import compute_features
+from tesela.features import scaled_bands
 from tesela.features.variables import dates_of, variables_of
 from tesela.mapping.census import take_census
 from tesela.scene.classmap import ClassMap
@@ -132,7 +132,7 @@ def _values(scene: Scene, band: int, parts: list[Pixels]) -> np.ndarray:
         own = part.band_valid[band]
         usable = np.ones_like(part.valid) if own is None else own
         kept.append(part.raw[band][usable if part.fill is None else usable & ~part.fill])
-    return np.asarray(compute_features([np.concatenate(kept)], [scene.scaling[band]])[0])
+    return np.asarray(scaled_bands([np.concatenate(kept)], [scene.scaling[band]])[0])
 
 
 def _classes(settings: Settings, found: Findings) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": 
 
 _IMPORTS = re.compile(r"^from (tesela\S*) import (\([^)]*|.*)", re.MULTILINE)
 
-_KEPT = "Compiling for this processor. It takes some seconds, and only the first time."
+_KEPT = "Compiling for this processor. It takes some seconds, once for each kind of work."
 _NOT_KEPT = (
     "Compiling for this processor, as in every run, since neither the installation nor the home "
     "folder can be written to. To compile once, set NUMBA_CACHE_DIR to a folder that can."
