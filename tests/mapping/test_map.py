@@ -13,8 +13,8 @@ from rio_cogeo.cogeo import cog_validate
 
 import tesela
 from tesela.errors import ImageError, OutputError
-from tesela.scene.classmap import _gdal_names
 from tesela.scene.scene import Scene
+from tesela.scene.stored_legend import _gdal_names
 from tests.files import (
     CRS,
     STRIPE,

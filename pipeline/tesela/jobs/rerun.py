@@ -16,7 +16,7 @@ from tesela.jobs.records import Record, claim, discard, finish, require_ours, sc
 from tesela.mapping.files import MapSummary
 from tesela.model.file import read_model
 from tesela.outputs import announcing
-from tesela.scene.rasters import parts_of
+from tesela.scene.members import parts_of
 from tesela.scene.scene import Scene
 from tesela.settings import Settings
 from tesela.settings.assessing import CompareSettings, ReferenceSettings, SampleSettings

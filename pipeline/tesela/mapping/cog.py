@@ -18,8 +18,8 @@ from tesela.mapping.journal import Block, Journal
 from tesela.mapping.origin import DOMAIN
 from tesela.mapping.tiff import write_cog
 from tesela.palette import to_rgb
-from tesela.scene.classmap import LEGEND_TAG, legend_tag
 from tesela.scene.grid import Grid
+from tesela.scene.stored_legend import LEGEND_TAG, legend_tag
 
 _JOINS_IN_A_TASK = 32
 

@@ -14,8 +14,8 @@ from tesela.model.decision import Decision
 from tesela.model.footprint import Footprint, TrainingGrid
 from tesela.model.history import Provenance
 from tesela.model.model import Model
-from tesela.scene.classmap import LEGEND_TAG
 from tesela.scene.rasters import open_raster
+from tesela.scene.stored_legend import LEGEND_TAG
 
 DOMAIN = "TESELA"  # of GDAL's metadata; one of our own keeps long tags out of users' sight
 

@@ -1,31 +1,24 @@
-"""Rasters of classes, whether labels, references or maps, and the legends stored with them."""
+"""Rasters of classes, whether labels, references or maps."""
 
-import json
 from dataclasses import dataclass, replace
-from xml.etree import ElementTree
 
 import numpy as np
-import rasterio.shutil
 from rasterio.crs import CRS
-from rasterio.enums import ColorInterp
-from rasterio.io import DatasetReader, MemoryFile
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
 from tesela.budget import Budget
 from tesela.errors import LabelError
-from tesela.legend import LandClass, Legend, tidy_name
-from tesela.palette import to_hex
+from tesela.legend import Legend
 from tesela.scene.files import open_files
 from tesela.scene.grid import Grid
 from tesela.scene.rasters import open_raster
 from tesela.scene.scene import Scene
+from tesela.scene.stored_legend import LEGEND_TAG, stored_legend
 from tesela.scene.strips import require_room
 
-LEGEND_TAG = "TESELA_LEGEND"
 _EXACT = 1e-9  # a looser warp interpolates, and then a pixel depends on its window
 _SPOT = 512
-_NAME_COLUMN = "2"  # GDAL's usage code for the names in an attribute table
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ class ClassMap:
         if budget:
             require_room([bands[0].source], budget.total)
         with open_raster(path) as dataset:
-            legend, is_ours = _stored_legend(dataset), LEGEND_TAG in dataset.tags()
+            legend, is_ours = stored_legend(dataset), LEGEND_TAG in dataset.tags()
         scene = Scene(replace(grid, crs=crs or grid.crs), tuple(bands), (path,))
         return cls(path, scene, legend, legend.codes.tolist() if is_ours else [], nodata)
 
@@ -112,42 +105,3 @@ def read_together(
         return [codes], valid
     others, known = other.read_on(mapped.grid, window)
     return [codes, others], valid & known
-
-
-def legend_tag(legend: Legend) -> str:
-    names = {str(entry.code): entry.name for entry in legend.classes}
-    return json.dumps({"names": names, "from_text": legend.from_text})
-
-
-def _stored_legend(dataset: DatasetReader) -> Legend:
-    """Names from Tesela's own tag, or else GDAL's categories or attribute table."""
-    try:
-        tag = json.loads(dataset.tags().get(LEGEND_TAG, "{}"))
-        names = {int(code): str(name) for code, name in tag.get("names", {}).items()}
-    except (ValueError, AttributeError):
-        raise LabelError(f"The tag {LEGEND_TAG} of {dataset.name} is damaged.") from None
-    names = {code: tidy_name(name) for code, name in (names or _gdal_names(dataset)).items()}
-    has_palette = dataset.colorinterp[0] == ColorInterp.palette
-    colours = {code: to_hex(c) for code, c in dataset.colormap(1).items()} if has_palette else {}
-    codes = names.keys() if tag else names.keys() | colours.keys()
-    classes = (LandClass(c, names.get(c) or str(c), colours.get(c)) for c in sorted(codes))
-    return Legend(tuple(classes), from_text=bool(tag.get("from_text")))
-
-
-def _gdal_names(dataset: DatasetReader) -> dict[int, str]:
-    """rasterio has no call for these, but a VRT copy spells them out whatever the format."""
-    with MemoryFile(ext="vrt") as vrt:
-        rasterio.shutil.copy(dataset, vrt.name, driver="VRT")
-        band = ElementTree.fromstring(vrt.read().decode(errors="replace")).find("VRTRasterBand")
-    assert band is not None
-    names = {
-        code: item.text or "" for code, item in enumerate(band.iterfind("CategoryNames/Category"))
-    }
-    fields = band.findall("GDALRasterAttributeTable/FieldDefn")
-    texts = [i for i, field in enumerate(fields) if field.findtext("Type") == "2"]
-    named = [i for i in texts if fields[i].findtext("Usage") == _NAME_COLUMN] or texts
-    values = [i for i, field in enumerate(fields) if field.findtext("Name", "").lower() == "value"]
-    for row in band.iterfind("GDALRasterAttributeTable/Row") if named else ():
-        code = row[values[0]].text if values else row.get("index")
-        names.setdefault(int(float(code or 0)), row[named[0]].text or "")
-    return names

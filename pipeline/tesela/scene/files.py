@@ -16,7 +16,8 @@ from tesela.scene.bands import Band, Layers
 from tesela.scene.cells import Cells
 from tesela.scene.gaps import unwritten
 from tesela.scene.grid import Grid
-from tesela.scene.rasters import dtypes_of, open_raster, stored_in
+from tesela.scene.members import stored_in
+from tesela.scene.rasters import dtypes_of, open_raster
 from tesela.scene.remote import is_remote
 from tesela.scene.strips import Decoded, WholeFile
 

@@ -10,7 +10,7 @@ from tesela.errors import SettingsError
 from tesela.mapping.gpus import require_gpus
 from tesela.outputs import check_outputs
 from tesela.paths import is_plain_path
-from tesela.scene.rasters import parts_of
+from tesela.scene.members import parts_of
 from tesela.settings import Settings
 from tesela.settings.files import RESULTS
 from tesela.settings.running import NAME
@@ -23,11 +23,11 @@ _OTHER_FORMATS = (
 
 def check_job(settings: Settings, *steps: str, reads: Iterable[str | Path] = ()) -> None:
     """The steps' outputs and devices. `reads` are inputs beyond those that the settings name."""
-    _refuse_misleading_names(settings, steps)
     outputs = [path for step in steps for path in settings.outputs(step)]
     named = (path for job in (settings, *settings.by_scene()) for path in job.inputs(steps[0]))
     inputs = set(map(str, chain(reads, named)))
     check_outputs(outputs, chain.from_iterable(map(parts_of, inputs)), settings.overwrite)
+    _refuse_misleading_names(settings, steps)
     if steps[0] in ("train", "classify") and settings.device == "cuda":
         choose_device("cuda", "Working", 0)
     if "classify" in steps and settings.gpus > 1:
