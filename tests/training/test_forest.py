@@ -29,7 +29,7 @@ def chances(trees, rows):
 
 
 def one_tree(task, counts, seed=0, **options):
-    return Nursery(task, Bagging(**options)).tree(counts, np.random.default_rng(seed))
+    return Nursery(task, Bagging(**options)).tree(counts.astype(np.uint32), np.uint64(seed))
 
 
 def alone(tree, task):
@@ -111,7 +111,9 @@ def test_a_forest_is_as_large_and_as_good_as_scikit_learns(features, missing, is
 
 def test_weights_are_the_chances_of_being_drawn():
     weights, random = np.tile([0, 1, 0, 3, 4, 0], 500), np.random.default_rng(0)
-    counts = np.array([Bootstrap(3000, weights).draw(random) for _ in range(50)])
+    counts = np.array(
+        [Bootstrap(3000, weights).draw(s) for s in random.bit_generator.random_raw(50)]
+    )
     assert (counts.sum(axis=1) == 3000).all()
     expected = weights[:6] / weights.mean()
     np.testing.assert_allclose(counts.reshape(-1, 6).mean(axis=0), expected, rtol=0.03)
@@ -123,7 +125,7 @@ def test_only_trees_that_did_not_draw_a_sample_judge_it():
     task, random = Task(rows, labels, 3, 1 + labels / 9), np.random.default_rng(0)
     ballot, votes = Ballot(task), np.zeros((300, 3))
     for seed in range(4):
-        counts = Bootstrap(300, None).draw(random)
+        counts = Bootstrap(300, None).draw(np.uint64(random.bit_generator.random_raw()))
         tree = one_tree(task, counts, seed, min_leaf=7)
         ballot.add(tree, ballot.left_out(counts))
         votes += chances(alone(tree, task), rows) * (counts == 0)[:, None]

@@ -22,16 +22,16 @@ def fit_on_cpu(task: Task, parameters: "Forest") -> Fit:
     ordered = task.rows(_alike_together(task.features))
     nursery, bootstrap = Nursery(ordered, parameters), Bootstrap(len(task.classes), ordered.weights)
     ballot = Ballot(ordered) if task.final else None
+    seeds = np.random.SeedSequence(task.seed).generate_state(2 * parameters.trees, np.uint64)
 
-    def one_tree(number: int) -> tuple[PlainTree, np.ndarray]:
-        random = np.random.default_rng([task.seed, number])
-        counts = bootstrap.draw(random)
-        return nursery.tree(counts, random), ballot.left_out(counts) if ballot else np.empty(0)
+    def one_tree(drawing: np.uint64, growing: np.uint64) -> tuple[PlainTree, np.ndarray]:
+        counts = bootstrap.draw(drawing)
+        return nursery.tree(counts, growing), ballot.left_out(counts) if ballot else np.empty(0)
 
     trees = []
     pool = ThreadPoolExecutor(min(task.workers, max(_SCRATCH_BYTES // task.features.nbytes, 2)))
     try:
-        for tree, left_out in pool.map(one_tree, range(parameters.trees)):
+        for tree, left_out in pool.map(one_tree, seeds[::2], seeds[1::2]):
             trees.append(tree)
             if ballot:
                 ballot.add(tree, left_out)

@@ -8,7 +8,7 @@ from tesela import limits
 from tesela.engine.cpu.jit import at, step
 
 _CLASS_BITS = limits.CLASSES.bit_length()
-DRAW = 2**_CLASS_BITS  # one draw, as `pack` writes it
+_DRAW = 2**_CLASS_BITS
 STEP = 2**30  # of scores in fixed point, whose sums do not depend on the order of equal values
 NO_CUT = -(2**62)
 
@@ -21,14 +21,15 @@ class Rules(NamedTuple):
     xlogx: np.ndarray  # of each count, in fixed point, for entropy; empty for Gini impurity
 
 
-def pack(classes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Each sample's class and number of draws in one word, which is one load from memory."""
-    return (np.minimum(counts, 2**32 // DRAW - 1) * DRAW + classes).astype(np.uint32)
+@step
+def pack(k: int, count: int) -> np.uint32:
+    """A sample's class and number of draws in one word, which is one load from memory."""
+    return np.uint32(min(count, 2**32 // _DRAW - 1) * _DRAW + k)
 
 
 @step
 def unpack(entry: np.uint32) -> tuple[np.uint64, np.int64]:
-    return at(entry & (DRAW - 1)), np.int64(entry) >> _CLASS_BITS
+    return at(entry & (_DRAW - 1)), np.int64(entry) >> _CLASS_BITS
 
 
 @step

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tesela.engine.cpu.jit import at, kernel, step
-from tesela.training.forest.cuts import DRAW, NO_CUT, Rules, best_cut, unpack
+from tesela.training.forest.bootstrap import next_random
+from tesela.training.forest.cuts import NO_CUT, Rules, best_cut, pack, unpack
 
 _TALLEST = 32  # nodes that wait: the smaller child goes first, so each halves the samples
 
@@ -19,6 +20,7 @@ class Scratch(NamedTuple):
     lists: np.ndarray  # (features + 1, samples drawn + 1)
     waiting: np.ndarray  # a stack of nodes: start, end, place among `children`, and depth
     counted: np.ndarray  # their draws of each class; on top are the present node's
+    bag: np.ndarray  # (samples,) from `pack`
     goes_left: np.ndarray  # (samples,)
     deck: np.ndarray  # the features, as last shuffled
     moved: np.ndarray  # (classes,) the draws to the left of a cut
@@ -29,6 +31,7 @@ class Scratch(NamedTuple):
             np.empty((features + 1, drawn + 1), np.uint32),
             np.empty((_TALLEST, 4), np.int64),
             np.empty((_TALLEST, classes), np.int64),
+            np.empty(samples, np.uint32),
             np.empty(samples, np.uint8),
             np.arange(features),
             np.empty(classes, np.int64),
@@ -50,7 +53,8 @@ _NO_SPLIT = _Split(0, 0, 0, 0.0, 0.0)
 def grow(
     columns: np.ndarray,
     orders: np.ndarray,
-    bag: np.ndarray,
+    classes: np.ndarray,
+    counts: np.ndarray,
     rules: Rules,
     seed: np.uint64,
     scratch: Scratch,
@@ -59,15 +63,17 @@ def grow(
     """Fill the arrays of a `PlainTree`, and count its splits and its leaves' values.
 
     `columns` is (features, samples), infinite where missing, and `orders` sorts each of them.
-    `bag` is from `pack`.
+    `counts` says how often each sample was drawn.
     """
     feature, threshold, missing_left, children, values_per_leaf, value_class, value = tree
-    lists, waiting, counted, goes_left = scratch[:4]
+    lists, waiting, counted, bag, goes_left = scratch[:5]
+    for row in range(len(bag)):
+        bag[at(row)] = pack(classes[at(row)], counts[at(row)])
     for f in range(len(columns)):
         end = 0
         for row in orders[f]:
             lists[f, at(end)] = row
-            end += bag[row] >= DRAW
+            end += counts[row] > 0
     _count(lists[0, :end], bag, counted[0])
     start = depth = place = height = splits = leaves = values = 0
     while True:
@@ -78,7 +84,7 @@ def grow(
         split = _NO_SPLIT
         if most < draws and depth < rules.max_depth and end - start >= rules.min_split:
             node = start, end, shift, draws
-            seed, split = _best_split(columns, bag, rules, scratch, node, totals, seed)
+            seed, split = _best_split(columns, rules, scratch, node, totals, seed)
         chosen, size, missing, low, high = split
         if depth:
             children[place >> 1, place & 1] = splits if size else ~leaves
@@ -119,7 +125,6 @@ def grow(
 @step
 def _best_split(
     columns: np.ndarray,
-    bag: np.ndarray,
     rules: Rules,
     scratch: Scratch,
     node: tuple[int, int, int, int],
@@ -140,7 +145,7 @@ def _best_split(
             if missing_first:
                 spare = lists[-1 - shift, start:end]
                 missing, rows = _missing_first(rows, column, spare), spare
-            score, size = best_cut(rows, column, bag, draws, totals, scratch.moved, rules)
+            score, size = best_cut(rows, column, scratch.bag, draws, totals, scratch.moved, rules)
             if score > best:
                 low, high = np.float64(column[rows[size - 1]]), np.float64(column[rows[size]])
                 best, split = score, _Split(f, size, missing, low, high)
@@ -158,9 +163,9 @@ def _count(rows: np.ndarray, bag: np.ndarray, totals: np.ndarray) -> None:
 
 @step
 def _deal(deck: np.ndarray, dealt: int, seed: np.uint64) -> tuple[np.uint64, int]:
-    """One step of a Fisher-Yates shuffle, by Knuth's linear congruential generator."""
-    seed = seed * at(6364136223846793005) + at(1442695040888963407)
-    pick = at(dealt) + ((seed >> at(32)) * at(len(deck) - dealt) >> at(32))
+    """One step of a Fisher-Yates shuffle."""
+    seed, share = next_random(seed)
+    pick = at(dealt + int(share * (len(deck) - dealt)))
     deck[dealt], deck[pick] = deck[pick], deck[dealt]
     return seed, deck[dealt]
 
