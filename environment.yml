@@ -24,7 +24,6 @@ dependencies:
   - pyogrio>=0.11
   - pyproj>=3.7
   - python-calamine>=0.3
-  - python-isal>=1.8
   - pyyaml>=6.0.1
   - rasterio>=1.4.2
   - rich>=13
@@ -58,6 +57,7 @@ dependencies:
   - types-pyyaml
   - pip
   - pip:
+      - deflate>=0.8
       - imbalanced-learn>=0.14.2
       - import-linter>=2.18
       - --editable .

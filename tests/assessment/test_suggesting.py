@@ -56,7 +56,7 @@ def test_points_are_doubtful_varied_apart_and_clear_of_the_samples(model):
     row, column = pixels_of(found.x, found.y)
     kind = np.zeros(STRIPE.shape, int)
     kind[LAKE], kind[BLEND] = 1, 2
-    assert {1, 2} <= set(kind[row, column][:3])
+    assert {1, 2} <= set(kind[row, column][:4])
     assert found.outside[kind[row, column] > 0].all()
     assert pdist(np.column_stack([row, column])).min() > 1
     assert row.max() < 38

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+import deflate  # ISA-L is twice as fast, but does not always give the same bytes
 import numpy as np
-from isal import isal_zlib  # two to three times as fast as libdeflate, for up to 9 % more bytes
 from rasterio.windows import Window
 
 BLOCK = 512
+_DEFLATE_LEVEL = 1  # the next takes half as long again to save 2 %
 
 
 class Piece(NamedTuple):
@@ -53,7 +54,7 @@ class Pyramid:
         """All the parts of a block as a whole one, with its share of the next overview."""
         block = self._blank()
         for part in parts:
-            raw = isal_zlib.decompress(part.data)
+            raw = deflate.zlib_decompress(part.data, part.height * part.width * block.itemsize)
             values = np.frombuffer(raw, block.dtype).reshape(part.height, part.width)
             block[part.top :, part.left :][: part.height, : part.width] = values
         top, left, (rows, columns) = part.row * BLOCK, part.column * BLOCK, self.shapes[part.level]
@@ -73,7 +74,7 @@ class Pyramid:
                 values, edge = self._blank(), values
                 values[: edge.shape[0], : edge.shape[1]] = edge
             raw = np.ascontiguousarray(values, self.dtype.newbyteorder("<"))
-            data = isal_zlib.compress(raw.data)
+            data = bytes(deflate.zlib_compress(raw.data, _DEFLATE_LEVEL))
             place = level, rows.block, columns.block, band, rows.offset, columns.offset
             yield Piece(*place, raw.shape[0], raw.shape[1], is_whole, data)
         ys, xs = ([span.pixels for span in spans if span.is_whole] for spans in (down, across))
