@@ -121,7 +121,7 @@ class Trials:
         done: dict[int, tuple[Fitted, np.ndarray]] = {}
 
         def run_next(_: int) -> None:
-            """Dask has an order of its own, and a deadline must cut off the last trials."""
+            """Trials begin strictly in order, so that a deadline cuts off the last ones."""
             with taking:
                 number, (trial, train, test) = next(waiting)
                 begun.update([trial] if time.monotonic() < deadline else [])
