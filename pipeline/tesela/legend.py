@@ -105,6 +105,11 @@ class Legend:
             by_code[code] = threshold
         return tuple(map(by_code.get, self.codes.tolist())) if by_code else ()
 
+    def renamed(self, names: Mapping[str, str]) -> "Legend":
+        """Apply those of the user's names that are for these classes, and pass over the rest."""
+        codes = {entry.code for entry in self.classes}
+        return self.restyled({w: name for w, name in names.items() if self.find(w) in codes}, {})
+
     def restyled(self, names: Mapping[str, str], colours: Mapping[str, str]) -> "Legend":
         """Apply the user's names, and then their colours, each given by class name or code."""
         legend = self

@@ -70,8 +70,7 @@ def _describe_losses(
 ) -> list[str]:
     """Which bands cost which classes how many pixels, and which classes are lost."""
     seen = set(labels.expected_codes).union(*pool.lost.values())
-    legend = labels.legend.of_codes(seen)
-    legend = legend.restyled({w: name for w, name in names.items() if legend.find(w) in seen}, {})
+    legend = labels.legend.of_codes(seen).renamed(names)
     culprits = defaultdict(list)
     for band, lost in sorted(pool.lost.items()):
         if lost:

@@ -83,8 +83,7 @@ def try_labels(scene: Scene, settings: Settings, found: Findings) -> None:
         found.trouble.append(str(error))
         return
     known = labels.legend.of_codes([*labels.expected_codes, *samples.legend.codes])
-    names = {word: name for word, name in settings.names.items() if known.find(word) in known.codes}
-    known = known.restyled(names, {})
+    known = known.renamed(settings.names)
     legend, pixels = known.of_codes(samples.legend.codes), np.array(samples.labelled)
     if samples.is_quantity:
         found.labels = _quantity(legend.names[0], samples.marks.values, "samples", found)
